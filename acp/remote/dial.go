@@ -157,10 +157,10 @@ func (n Node) explain(err error, response *http.Response) error {
 }
 
 // lost says why a link has ended that the client still needed.
-func (l *Link) lost() error {
+func (l *Link) lost(remedy string) error {
 	cause := "it has stopped, its token was replaced or this device revoked, or the network failed"
 	if errors.Is(context.Cause(l.life), errSilent) {
 		cause = "it no longer answers"
 	}
-	return fmt.Errorf("the link to the node was lost: %s. The conversation is saved there; check `sven node status`, and attach again", cause)
+	return fmt.Errorf("the link to the node was lost: %s. The conversation is saved there; check `sven node status`, and %s", cause, remedy)
 }

@@ -58,7 +58,7 @@ func (t Terminal) Run(ctx context.Context, link *Link, prompt string) headless.R
 		}
 		return headless.Result{Code: end.Code}
 	default:
-		return headless.Result{Code: headless.ExitError, Err: link.lost()}
+		return headless.Result{Code: headless.ExitError, Err: link.lost("attach again")}
 	}
 }
 

@@ -108,7 +108,7 @@ func trusting(path string) (*tls.Config, error) {
 
 // relay stands in for a door that speaks JSON-RPC.
 func (in invocation) relay(ctx context.Context, input io.Reader, output io.Writer, hello remote.Hello) error {
-	return remote.Relay(ctx, input, output, func() (*remote.Link, error) { return in.dial(ctx, hello) })
+	return remote.Relay(ctx, input, output, hello.Door, func() (*remote.Link, error) { return in.dial(ctx, hello) })
 }
 
 // passAttachment hands the flags to the sven that Neovim starts. Arguments would show the token to other users.
