@@ -47,20 +47,12 @@ func chooseModel(ctx context.Context, in invocation) error {
 	})
 }
 
-// checkSpecForSlip keeps a guess at a subcommand, or a mistyped provider, from being saved as a model's name.
+// checkSpecForSlip keeps a guess at a subcommand from being saved as a model's name.
 func checkSpecForSlip(spec string, providers []string) error {
 	spec = strings.ToLower(spec)
-	first, _, _ := strings.Cut(spec, "/")
-	if slices.ContainsFunc(providers, func(id string) bool { return strings.EqualFold(id, first) }) {
-		return nil
-	}
-	if slices.Contains(strings.Fields("list ls show get current status set login setup help other"), spec) {
+	isProvider := slices.ContainsFunc(providers, func(id string) bool { return strings.EqualFold(id, spec) })
+	if !isProvider && slices.Contains(strings.Fields("list ls show get current status set login setup help other"), spec) {
 		return usageError("%q is no model: sven model alone asks which to use, sven list-models lists them, and sven list-providers marks the provider in use", spec)
-	}
-	for _, id := range providers {
-		if len(id) >= distinctive && nearly(first, id) {
-			return usageError("there is no provider %q; did you mean %s? If it is part of the model's name, put the provider and a slash before it", first, id)
-		}
 	}
 	return nil
 }

@@ -101,22 +101,14 @@ func commandMeant(root *cli.Command, words []string) string {
 		}
 	}
 	for _, command := range root.VisibleCommands() {
-		if !nearly(first, command.Name) {
+		if !spelling.Nearly(first, command.Name) {
 			continue
 		}
-		if len(words) == 1 && (len(command.Name) >= distinctive || strings.HasPrefix(command.Name, first)) || len(words) > 1 && command.Command(words[1]) != nil {
+		if len(words) == 1 && (len(command.Name) >= spelling.Distinctive || strings.HasPrefix(command.Name, first)) || len(words) > 1 && command.Command(words[1]) != nil {
 			return strings.Join(append([]string{command.Name}, words[1:]...), " ")
 		}
 	}
 	return ""
-}
-
-// distinctive is the length from which few other words are one slip from a name, as "term" is from team.
-const distinctive = 5
-
-// nearly allows for one slip after the first letter, so that "preview" is no review.
-func nearly(typed, name string) bool {
-	return len(typed) <= len(name)+1 && strings.HasPrefix(typed, name[:1]) && spelling.Distance(typed, name) <= 1
 }
 
 // explainUsage words the library's complaints about flags as sven's own are.

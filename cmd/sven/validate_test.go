@@ -52,7 +52,7 @@ var validateLints = map[string]list{
 	},
 	"## A\n<!-- provider=opnai -->\nx\n## B\n<!-- model=anthropic/claude-opsu-4-6 -->\nx\n## C\n<!-- model=antropic/x -->\nx\n## D\n<!-- provider=lab -->\nx": {
 		`2: error: the provider "opnai" is unknown; did you mean openai?`, `5: warning: anthropic has no model "claude-opsu-4-6" that sven knows of; did you mean claude-opus-4-6?`,
-		`8: warning: "antropic" is no provider`, "11: error: the provider lab has no usual model",
+		`8: error: there is no provider "antropic"; did you mean anthropic?`, "11: error: the provider lab has no usual model",
 	},
 	"---\nvars: {target: x}\n---\n{{traget}} {{traget}}\n{{ target }}\n{{MY_TOKEN}}\n{{branch}}": {
 		"4: warning: {{traget}} has no value and stays as written; did you mean {{target}}?", "5: warning: {{ target }} stays as written, because of its spaces",

@@ -18,6 +18,14 @@ func Nearest(typed string, words []string) (nearest string) {
 	return nearest
 }
 
+// Distinctive is the length from which few other words are one slip from a name, as "term" is from team.
+const Distinctive = 5
+
+// Nearly allows for one slip after the first letter, so that "preview" is no review. The name is not empty.
+func Nearly(typed, name string) bool {
+	return len(typed) <= len(name)+1 && strings.HasPrefix(typed, name[:1]) && Distance(typed, name) <= 1
+}
+
 // Remedy offers the nearest word, or else gives the other advice.
 func Remedy(typed string, words []string, otherwise string) string {
 	if meant := Nearest(typed, words); meant != "" {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sven/agent/provider"
+	"sven/tools/spelling"
 )
 
 // Choice is a model with all its settings worked out.
@@ -40,8 +41,14 @@ func (c *Config) Choose(spec string, getenv func(string) string) (Choice, error)
 		return c.choice(m, id, name, getenv)
 	}
 	chosen, err := c.choice(m, m.Provider, spec, getenv)
-	if _, listed := c.Providers[m.Provider].Models[spec]; err != nil || spec == m.Name || listed || chosen.OwnServer() {
+	if _, listed := c.Providers[m.Provider].Models[spec]; err != nil || spec == m.Name || listed {
 		return chosen, err
+	}
+	if err := c.refuseMisspeltProvider(chosen); err != nil {
+		return Choice{}, err
+	}
+	if chosen.OwnServer() {
+		return chosen, nil
 	}
 	id, found := provider.Find(spec)
 	if !found || id == chosen.Provider || catalogued(chosen.Provider, spec) {
@@ -52,6 +59,19 @@ func (c *Config) Choose(spec string, getenv func(string) string) (Choice, error)
 		return chosen, nil // it may well be offered there too, and only there is it of use
 	}
 	return other, err
+}
+
+// refuseMisspeltProvider looks at a spec that has been taken for a model's name. Resellers put a maker before the slash, whose name may be close to a provider's.
+func (c *Config) refuseMisspeltProvider(taken Choice) error {
+	first, _, _ := strings.Cut(strings.ToLower(taken.Name), "/")
+	isMaker := func(l provider.Listing) bool { return strings.HasPrefix(strings.ToLower(l.ID)+"/", first+"/") }
+	for _, id := range c.ProviderIDs() {
+		if len(id) >= spelling.Distinctive && spelling.Nearly(first, strings.ToLower(id)) && !slices.ContainsFunc(provider.Catalogue(taken.Provider), isMaker) {
+			return fmt.Errorf("there is no provider %q; did you mean %s? If %s has a model of that name, write %s",
+				first, printable(id), printable(taken.Via), printable(taken.Spec()))
+		}
+	}
+	return nil
 }
 
 // akvanChoice lays Akvan's variables over the default provider. Alone, its model cannot be meant for one that Akvan lacked.

@@ -45,6 +45,14 @@ providers:
 		{"model: {provider: azure, azure_resource: r}", "gpt-5.2", texts{"OPENAI_API_KEY": "o"}, "azure|gpt-5.2|||0"},
 		{"model: {provider: openai-codex}", "gpt-5.2", nil, "openai-codex|gpt-5.2|||0"},
 
+		{"", "antropic/x", nil, `there is no provider "antropic"; did you mean anthropic? If openrouter has a model of that name, write openrouter/antropic/x`},
+		{configured, "", texts{"SVEN_MODEL": "Opnai"}, "did you mean openai?"},
+		{"", "openrouter/antropic/x", nil, "openrouter|antropic/x|||0"},
+		{"", "meta-llama/unlisted", nil, "openrouter|meta-llama/unlisted|||0"},
+		{"", "~anthropic/unlisted", nil, "openrouter|~anthropic/unlisted|||0"},
+		{"providers: {mistrala: {name: vllm}}", "mistralai/unlisted", nil, "openrouter|mistralai/unlisted|||0"},
+		{"model: {provider: vllm, name: olama/x}", "olama/x", nil, "vllm|olama/x|||0"},
+
 		{"model: {name: n}", "", texts{"TOGETHER_API_KEY": "t", "CEREBRAS_API_KEY": " ", "AI_GATEWAY_API_KEY": "v"}, "vercel|n|||0"},
 		{"model: {name: n}", "", texts{"TOGETHER_API_KEY": "t"}, "together|n|||0"},
 		{"model: {name: n}", "", texts{"AWS_ACCESS_KEY_ID": "a", "CLOUDFLARE_API_TOKEN": "c", "HF_TOKEN": "h", "AZURE_OPENAI_API_KEY": "z"}, "openrouter|n|||0"},
