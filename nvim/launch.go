@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -66,10 +67,21 @@ func Find() (string, error) {
 func FindGUI() ([]string, error) {
 	for _, name := range []string{"neovide", "nvim-qt"} {
 		if path, err := exec.LookPath(name); err == nil {
-			return []string{path, "--"}, nil
+			return []string{path, "--"}, checkForGUI()
 		}
 	}
 	return nil, errors.New("there is no Neovim GUI on the PATH: install neovide or nvim-qt, or run sven in a terminal")
+}
+
+// checkForGUI finds the faults that a GUI would crash on, or hide in its window.
+func checkForGUI() error {
+	if runtime.GOOS != "darwin" && os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "" {
+		return errors.New("a GUI needs a display, and neither DISPLAY nor WAYLAND_DISPLAY is set; run sven without --gui")
+	}
+	if _, err := Find(); !errors.Is(err, exec.ErrNotFound) { // a GUI may bring its own
+		return err
+	}
+	return nil
 }
 
 func (l Launch) script() (string, error) {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -304,9 +305,20 @@ func TestNvimLaunch(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := at.NewWorld(t, at.Setup{Files: files{"../path/" + c.program: strings.Replace(fmt.Sprintf(standIn, c.version), "\n", "\nPATH=/usr/bin:/bin\n", 1), "extra.yaml": ""}})
-			w.Env = append(w.Env, "PATH="+w.Path("../path"))
+			w.Env = append(w.Env, "PATH="+w.Path("../path"), "DISPLAY=:0")
 			output := w.Run("piped", c.args...)
 			at.Contains(t, output.Stdout+output.Stderr, c.want...)
 		})
 	}
+}
+
+func TestAGUIThatCannotWorkIsNotStarted(t *testing.T) {
+	t.Parallel()
+	w := at.NewWorld(t, at.Setup{Files: files{"../path/nvim-qt": "#!/bin/sh\n", "../path/nvim": "#!/bin/sh\necho NVIM v0.7.2\n"}})
+	w.Env = append(w.Env, "PATH="+w.Path("../path"))
+	if runtime.GOOS != "darwin" {
+		at.Contains(t, w.Run("", "--gui").Stderr, "needs a display")
+	}
+	w.Env = append(w.Env, "DISPLAY=:0")
+	at.Contains(t, w.Run("", "--gui").Stderr, "is Neovim 0.7, and sven needs 0.10 or later")
 }
