@@ -99,6 +99,7 @@ func (c *completion) read(word string) {
 			local, ok := flag.(cli.LocalFlag)
 			return ok && local.IsLocal()
 		}))
+	case word == "help" && c.within == "" && len(c.arguments) == 0 && !c.flagsEnded: // a command's name follows
 	default:
 		c.arguments = append(c.arguments, word)
 	}

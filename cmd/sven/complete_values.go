@@ -1,10 +1,14 @@
 package main
 
 import (
+	"context"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
+	"sven/agent"
 	"sven/cmd/internal/app"
 	"sven/cmd/internal/config"
 	"sven/cmd/internal/saved"
@@ -49,6 +53,9 @@ func choicesIn(usage string) (choices []string) {
 
 // argumentValues goes by the command's ArgsUsage.
 func (c *completion) argumentValues() []candidate {
+	if c.within == "mcp" && c.flagsEnded { // a server's command line
+		return c.values("FILE")
+	}
 	forms := strings.Fields(c.command.ArgsUsage)
 	if len(forms) == 0 || len(c.arguments) >= len(forms) && !strings.Contains(forms[len(forms)-1], "...") {
 		return nil
@@ -59,6 +66,13 @@ func (c *completion) argumentValues() []candidate {
 		return c.values("CHAT")
 	case "editors NAME":
 		return c.values("EDITOR")
+	case "team NAME":
+		if c.command.Name == "start" {
+			return teamFileCandidates()
+		}
+		return c.values("TEAM")
+	case "tool NAME":
+		return c.values("TOOL")
 	case "mcp NAME":
 		if c.command.Name != "add" {
 			return c.values("SERVER")
@@ -80,7 +94,7 @@ func plainCandidates(words []string) (offered []candidate) {
 // values offers nothing where something fails, since a message would only garble the line.
 func (c *completion) values(placeholder string) (offered []candidate) {
 	switch placeholder {
-	case "FILE", "PATH", "PATHSPEC":
+	case "FILE", "PATH", "PATHSPEC", "PROGRAM":
 		c.kind = "files"
 	case "DIR", "FOLDER":
 		c.kind = "folders"
@@ -96,7 +110,7 @@ func (c *completion) values(placeholder string) (offered []candidate) {
 				offered = append(offered, candidate{value: editor.Name})
 			}
 		}
-	case "CHAT", "SPEC", "PROVIDER", "SERVER":
+	case "CHAT", "SPEC", "PROVIDER", "SERVER", "TEAM", "JOB", "TOOL":
 		return c.storedValues(placeholder)
 	}
 	return offered
@@ -109,8 +123,15 @@ func (c *completion) storedValues(placeholder string) (offered []candidate) {
 		return nil
 	}
 	defer a.Close()
-	if placeholder == "CHAT" {
+	switch placeholder {
+	case "CHAT":
 		return chatCandidates(a, c.typed)
+	case "TEAM":
+		return teamCandidates(a, dir)
+	case "JOB":
+		return jobCandidates(a)
+	case "TOOL":
+		return toolCandidates(a, dir)
 	}
 	loaded, err := a.Config(dir)
 	if err != nil {
@@ -153,6 +174,50 @@ func chatCandidates(a *app.App, typed string) (offered []candidate) {
 	chats, _ := a.Saved().Menu(maxChatsOffered, func(chat saved.Row) bool { return strings.HasPrefix(chat.ID, typed) })
 	for _, chat := range chats {
 		offered = append(offered, candidate{chat.ID, chat.Date.Format("2006-01-02 15:04 ") + chat.Title})
+	}
+	return offered
+}
+
+func teamFileCandidates() (offered []candidate) {
+	dir, _ := os.Getwd()
+	for _, file := range teamFiles(dir) {
+		offered = append(offered, candidate{value: teamFileName(file)})
+	}
+	return offered
+}
+
+func teamCandidates(a *app.App, dir string) (offered []candidate) {
+	teams, _ := a.Engine.Store.Teams()
+	for _, listed := range teams {
+		if board, err := a.Teams().Open(listed.Name, dir); err == nil {
+			offered = append(offered, candidate{board.Name, board.Goal})
+		}
+	}
+	return offered
+}
+
+// jobCandidates gives the id of a job whose name cannot be offered.
+func jobCandidates(a *app.App) (offered []candidate) {
+	jobs, _ := a.Engine.Store.Jobs(-1)
+	for _, job := range jobs {
+		if needsNoQuotes(job.Name) {
+			offered = append(offered, candidate{job.Name, job.Rule})
+		} else {
+			offered = append(offered, candidate{job.ID, job.Name})
+		}
+	}
+	return offered
+}
+
+// toolCandidates starts no MCP server, and so leaves their tools out.
+func toolCandidates(a *app.App, dir string) (offered []candidate) {
+	kit, err := a.EquipLightly(uuid.NewString(), agent.Options{Dir: dir})
+	if err != nil {
+		return nil
+	}
+	defer kit.Close()
+	for _, tool := range tools.All(context.Background(), kit.Tools, kit.Groups) {
+		offered = append(offered, candidate{value: tool.Spec().Name})
 	}
 	return offered
 }

@@ -39,7 +39,12 @@ func askCompleter(t *testing.T, w *at.World, shell string, args ...string) {
 }
 
 func TestCompletionsInFish(t *testing.T) {
-	askCompleter(t, completionsWorld(t), "fish", "--no-config", "-c", "sven completions fish | source; complete -C $argv[1]", "--")
+	w, args := completionsWorld(t), list{"--no-config", "-c", "sven completions fish | source; complete -C $argv[1]", "--"}
+	askCompleter(t, w, "fish", args...)
+	w.Write("~/at-home.md", "")
+	for typed, want := range map[string]string{"sven --file=fl": "--file=flow.md", "sven -f ~/at": "~/at-home.md", "sven mcp serve --workspace=f": "--workspace=folder/"} {
+		at.Contains(t, w.Start(w.Command("fish", append(args, typed)...))().Stdout, want)
+	}
 }
 
 func TestCompletionsInPowerShell(t *testing.T) {

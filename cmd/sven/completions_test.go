@@ -33,7 +33,17 @@ func TestCompletionCandidates(t *testing.T) {
 	complete := func(line string) string {
 		return w.Run("", append(list{"completions", "__complete"}, strings.Split(line, " ")...)...).Stdout
 	}
+	w.Write(".sven/teams/written.yaml", "name: written")
+	for _, args := range []list{{"team", "create", "--name", "made"}, {"schedule", "create", "--name", "nightly", "every 2h", "look"}} {
+		equal(t, w.Run("", args...).Code, 0)
+	}
 	for line, want := range map[string]string{
+		"help va":                         "words validate",
+		"team start ":                     "words written",
+		"team status ":                    "words made",
+		"schedule pause ":                 "words nightly",
+		"tool call read_f":                "words read_file",
+		"mcp add x -- ./":                 "files",
 		"va":                              "words validate",
 		"-v --mode plan mcp log":          "words login logout",
 		"explain va":                      "words",

@@ -74,6 +74,10 @@ func teamFiles(dir string) (files []string) {
 	return files
 }
 
+func teamFileName(file string) string {
+	return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+}
+
 func describeTeam(d team.Definition) string {
 	lines := []string{fmt.Sprintf("%s: max_active %d, token_budget %d, max_iterations %d, tasks %d", d.Name, d.MaxActive, d.TokenBudget, d.MaxIterations, len(d.Tasks))}
 	if goal := strings.Join(strings.Fields(d.Goal), " "); goal != "" {
@@ -109,9 +113,7 @@ func (in invocation) teamFile() (string, error) {
 		return "", errors.New("give either the NAME of a file in .sven/teams, or -f FILE; `sven team definitions` lists the files")
 	}
 	files, name := teamFiles(in.dir), in.Args().First()
-	at := slices.IndexFunc(files, func(file string) bool {
-		return strings.EqualFold(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), name)
-	})
+	at := slices.IndexFunc(files, func(file string) bool { return strings.EqualFold(teamFileName(file), name) })
 	if at < 0 {
 		return "", fmt.Errorf("%s has no %s.yaml; `sven team definitions` lists the files, and -f takes any other", config.TeamsDir(in.dir), name)
 	}
