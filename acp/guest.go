@@ -72,11 +72,11 @@ type guestOpening struct {
 
 func (g *guest) admit(_ context.Context, _ *protocol.Request, params guestOpening) (any, error) {
 	if g.end != nil {
-		return nil, invalid("a peer's connection has one session; open another stream for another task")
+		return nil, protocol.Invalidf("a peer's connection has one session; open another stream for another task")
 	}
 	id, err := g.host.Admit(params.Meta)
 	if err != nil {
-		return nil, invalid("%v", err)
+		return nil, protocol.Invalidf("%v", err)
 	}
 	g.end = g.newEnd(sdk.SessionId(id), agent.Options{})
 	return sessionRef{g.end.id}, nil
@@ -99,12 +99,12 @@ func (g *guest) perform(ctx context.Context, request *protocol.Request, params p
 		return nil, err
 	}
 	if g.prompted {
-		return nil, invalid("a peer's session takes one prompt; open another stream for another task")
+		return nil, protocol.Invalidf("a peer's session takes one prompt; open another stream for another task")
 	}
 	var texts []string
 	for _, content := range params.Prompt {
 		if content.Type != "text" || content.Text == nil {
-			return nil, invalid("a peer's task is text only, with no images, links or attachments")
+			return nil, protocol.Invalidf("a peer's task is text only, with no images, links or attachments")
 		}
 		texts = append(texts, *content.Text)
 	}

@@ -38,7 +38,7 @@ func (s *server) initialize(request *protocol.Request) (any, error) {
 		Version *int64 `json:"protocolVersion"`
 	}
 	if protocol.Decode(request.Params, &params) != nil || params.Version == nil || *params.Version < 0 || *params.Version > math.MaxUint16 {
-		return nil, invalid("protocolVersion must be a whole number, such as 1 or 2")
+		return nil, protocol.Invalidf("protocolVersion must be a whole number, such as 1 or 2")
 	}
 	switch asked := *params.Version; asked {
 	case 0:
@@ -60,7 +60,7 @@ func (s *server) info() *sdk.Implementation {
 
 func (s *server) login(_ context.Context, _ *protocol.Request, params sdk.AuthenticateRequest) (any, error) {
 	if params.MethodId != keyMethod && params.MethodId != loginMethod {
-		return nil, invalid("there is no auth method %q; use %q", params.MethodId, keyMethod)
+		return nil, protocol.Invalidf("there is no auth method %q; use %q", params.MethodId, keyMethod)
 	}
 	if err := s.CheckKey(); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"sven/agent"
+	"sven/protocol"
 )
 
 // mcpServer is an McpServer of any transport.
@@ -35,17 +36,17 @@ func (s *server) mcpServers(passed []mcpServer) (servers []agent.Server, err err
 		}
 		switch {
 		case server.Name == "", strict && slices.ContainsFunc(servers, func(other agent.Server) bool { return other.Name == server.Name }):
-			return nil, invalid("each MCP server needs a name of its own, and %q is not one", server.Name)
+			return nil, protocol.Invalidf("each MCP server needs a name of its own, and %q is not one", server.Name)
 		case server.Type == "stdio":
 			if server.Command == "" || strict && !filepath.IsAbs(server.Command) {
-				return nil, invalid("the MCP server %q needs the absolute path of its command", server.Name)
+				return nil, protocol.Invalidf("the MCP server %q needs the absolute path of its command", server.Name)
 			}
 		case server.Type == "http", server.Type == "sse" && !strict:
 			if address, err := url.Parse(server.URL); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-				return nil, invalid("the MCP server %q needs a url that starts with http:// or https://", server.Name)
+				return nil, protocol.Invalidf("the MCP server %q needs a url that starts with http:// or https://", server.Name)
 			}
 		default:
-			return nil, invalid("the MCP server %q has the type %q; use stdio or http", server.Name, server.Type)
+			return nil, protocol.Invalidf("the MCP server %q has the type %q; use stdio or http", server.Name, server.Type)
 		}
 		for _, variable := range given.Env {
 			server.Env = append(server.Env, variable.Name+"="+variable.Value)

@@ -11,6 +11,7 @@ import (
 	"sven/agent"
 	"sven/protocol"
 	"sven/tools"
+	"sven/tools/neat"
 )
 
 const (
@@ -19,8 +20,6 @@ const (
 	optionEffort   = "effort"
 	optionAskFirst = "ask_before_edits"
 )
-
-func capitalized(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 // configOption is a SessionConfigOption. Version 1 names it by ID, and version 2 by ConfigID.
 type configOption struct {
@@ -53,13 +52,13 @@ func (s *server) configOptions(state agent.State) (options []configOption) {
 	}
 	var modes, models, efforts []choice
 	for _, mode := range tools.Modes() {
-		modes = append(modes, choice{string(mode), capitalized(string(mode)), mode.Purpose()})
+		modes = append(modes, choice{string(mode), neat.Capital(string(mode)), mode.Purpose()})
 	}
 	for _, model := range state.Choices {
 		models = append(models, choice{Value: model.Spec, Name: model.Name + " (" + model.Group + ")"})
 	}
 	for _, effort := range agent.Efforts() {
-		efforts = append(efforts, choice{Value: effort, Name: capitalized(effort) + " effort"})
+		efforts = append(efforts, choice{Value: effort, Name: neat.Capital(effort) + " effort"})
 	}
 	offer(optionMode, "Mode", "mode", state.Mode, modes)
 	if models != nil {
@@ -77,7 +76,7 @@ func (s *server) configOptions(state agent.State) (options []configOption) {
 func (s *session) setMode(name string) error {
 	mode, err := tools.ParseMode(name)
 	if err != nil {
-		return invalid("%v", err)
+		return protocol.Invalidf("%v", err)
 	}
 	return s.SetMode(mode)
 }
@@ -86,7 +85,7 @@ func (s *session) setMode(name string) error {
 func (s *session) pickModel(value []byte) error {
 	var spec string
 	if protocol.Decode(value, &spec) != nil || !slices.ContainsFunc(s.State().Choices, func(choice agent.ModelChoice) bool { return choice.Spec == spec }) {
-		return invalid("%s is not among the models offered; /model takes any other", value)
+		return protocol.Invalidf("%s is not among the models offered; /model takes any other", value)
 	}
 	return s.SetModel(spec)
 }
@@ -110,9 +109,9 @@ func (s *server) setOption(_ context.Context, _ *protocol.Request, params option
 	case params.Option == optionEffort:
 		err = session.SetEffort(value)
 	case params.Option != optionAskFirst:
-		err = invalid("there is no option %q; the options are mode, model, effort and ask_before_edits", params.Option)
+		err = protocol.Invalidf("there is no option %q; the options are mode, model, effort and ask_before_edits", params.Option)
 	case value != "true" && value != "false":
-		err = invalid("%s must be true or false", optionAskFirst)
+		err = protocol.Invalidf("%s must be true or false", optionAskFirst)
 	default:
 		err = session.SetAskBeforeEdits(value == "true")
 	}

@@ -100,7 +100,7 @@ func decodeBlock(content block) (agent.Block, error) {
 	case content.Type == "resource_link" && content.URI != "" && content.Name != nil:
 		return agent.Block{URI: content.URI, Name: *content.Name}, nil
 	case content.Type != "resource" || embedded == nil:
-		return agent.Block{}, invalid("a prompt takes complete blocks of the types text, image, resource_link and resource; this one of type %q is not", content.Type)
+		return agent.Block{}, protocol.Invalidf("a prompt takes complete blocks of the types text, image, resource_link and resource; this one of type %q is not", content.Type)
 	case embedded.Text != nil:
 		return agent.Block{URI: embedded.URI, Name: path.Base(embedded.URI), Text: *embedded.Text}, nil
 	case strings.HasPrefix(embedded.MIME, "image/"):

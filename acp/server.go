@@ -149,16 +149,12 @@ func sessionNamed(request *protocol.Request) sdk.SessionId {
 	return ref.ID
 }
 
-func invalid(format string, args ...any) error {
-	return protocol.Errorf(protocol.CodeInvalidParams, format, args...)
-}
-
 func decoded[Params any](handle func(context.Context, *protocol.Request, Params) (any, error)) protocol.Handler {
 	return func(ctx context.Context, request *protocol.Request) (any, error) {
 		var params Params
 		if request.Params != nil {
 			if err := protocol.Decode(request.Params, &params); err != nil {
-				return nil, invalid("bad parameters for %s: %v", request.Method, err)
+				return nil, protocol.Invalidf("bad parameters for %s: %v", request.Method, err)
 			}
 		}
 		return handle(ctx, request, params)

@@ -24,7 +24,7 @@ var errInactive = errors.New("that session is not open; create, load or resume i
 
 func (s *server) active(id sdk.SessionId) (*session, error) {
 	if id == "" {
-		return nil, invalid("sessionId is required")
+		return nil, protocol.Invalidf("sessionId is required")
 	}
 	if err := refuseSubagent(id); err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (s *server) options(params opening) (options agent.Options, err error) {
 			}
 		}
 		if len(texts) == 0 || len(texts) < len(prompt.Content) || prompt.Mode != "append" && prompt.Mode != "override" {
-			return options, invalid("systemPrompt needs the mode append or override, and only text content")
+			return options, protocol.Invalidf("systemPrompt needs the mode append or override, and only text content")
 		}
 		options.Prompt = agent.ClientPrompt{Text: strings.Join(texts, "\n\n"), Override: prompt.Mode == "override"}
 	}
@@ -161,7 +161,7 @@ func (s *server) open(id sdk.SessionId, options agent.Options, replay bool) (*se
 // closeSession serves session/close and session/delete. Both succeed on an unknown session.
 func (s *server) closeSession(_ context.Context, request *protocol.Request, params sessionRef) (any, error) {
 	if params.ID == "" {
-		return nil, invalid("sessionId is required")
+		return nil, protocol.Invalidf("sessionId is required")
 	}
 	if err := refuseSubagent(params.ID); err != nil {
 		return nil, err
@@ -179,14 +179,14 @@ func (s *server) listSessions(_ context.Context, _ *protocol.Request, params sdk
 	page := store.Page{Size: pageSize + 1}
 	if params.Cwd != nil {
 		if !filepath.IsAbs(*params.Cwd) {
-			return nil, invalid("cwd must be an absolute path")
+			return nil, protocol.Invalidf("cwd must be an absolute path")
 		}
 		page.Dir = filepath.Clean(s.Afar.Folder(*params.Cwd))
 	}
 	if params.Cursor != nil {
 		cursor, _ := base64.RawURLEncoding.DecodeString(*params.Cursor) // the scan fails too
 		if _, err := fmt.Sscanf(string(cursor), "%d %s", &page.BeforeTime, &page.BeforeID); err != nil {
-			return nil, invalid("the cursor is not one that sven gave; list again from the start")
+			return nil, protocol.Invalidf("the cursor is not one that sven gave; list again from the start")
 		}
 	}
 	found, err := s.engine.Store.List(page)

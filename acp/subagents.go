@@ -32,7 +32,7 @@ func isSubagent(id sdk.SessionId) bool { return strings.HasPrefix(string(id), to
 
 func refuseSubagent(id sdk.SessionId) error {
 	if isSubagent(id) {
-		return invalid("%s is a subagent's session, whose work can only be cancelled; use its parent", id)
+		return protocol.Invalidf("%s is a subagent's session, whose work can only be cancelled; use its parent", id)
 	}
 	return nil
 }
@@ -45,7 +45,7 @@ func (s *server) cancellable(id sdk.SessionId) (*session, error) {
 	if child, working := s.subagents.Load(id); working {
 		return child.(*session), nil
 	}
-	return nil, protocol.Errorf(protocol.CodeInvalidParams, "the subagent %s is not at work", id)
+	return nil, protocol.Invalidf("the subagent %s is not at work", id)
 }
 
 // delegated shows a subagent as a session of its own, to a client that knows of such.

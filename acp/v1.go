@@ -13,6 +13,7 @@ import (
 	"sven/agent"
 	"sven/protocol"
 	"sven/tools"
+	"sven/tools/neat"
 )
 
 // Zed has lost updates that came right after its session/new was answered.
@@ -138,7 +139,7 @@ func (s *server) promptV1(ctx context.Context, request *protocol.Request, params
 func modes(state agent.State) *sdk.SessionModeState {
 	modes := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(state.Mode)}
 	for _, mode := range tools.Modes() {
-		modes.AvailableModes = append(modes.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(mode), Name: capitalized(string(mode)), Description: new(mode.Purpose())})
+		modes.AvailableModes = append(modes.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(mode), Name: neat.Capital(string(mode)), Description: new(mode.Purpose())})
 	}
 	return modes
 }

@@ -51,7 +51,7 @@ func (s *server) initializeV2(raw []byte, asked int64) (any, error) {
 	}
 	_ = json.Unmarshal(raw, &params) // what does not parse may be a later version's, and counts as not offered
 	if asked == 2 && !params.Info {
-		return nil, invalid("version 2 needs info, with the client's name and version")
+		return nil, protocol.Invalidf("version 2 needs info, with the client's name and version")
 	}
 	modes := params.Capabilities.Elicitation
 	s.version, s.client = 2, abilities{forms: bool(modes.Form), urls: bool(modes.URL), notices: true, compaction: true, booleanOptions: true, subagents: true}
@@ -86,7 +86,7 @@ type resumption struct {
 func (s *server) resumeV2(_ context.Context, request *protocol.Request, params resumption) (any, error) {
 	replay := params.From != nil
 	if replay && params.From.Type != "start" {
-		return nil, invalid(`replayFrom can only be {"type": "start"}`)
+		return nil, protocol.Invalidf(`replayFrom can only be {"type": "start"}`)
 	}
 	options, err := s.options(params.opening)
 	if err != nil {
@@ -123,7 +123,7 @@ func (s *server) promptV2(ctx context.Context, request *protocol.Request, params
 	var key string
 	if params.Key != nil {
 		if key = *params.Key; key == "" || utf8.RuneCountInString(key) > maxKeyLength {
-			return nil, invalid("idempotencyKey must have 1 to %d characters", maxKeyLength)
+			return nil, protocol.Invalidf("idempotencyKey must have 1 to %d characters", maxKeyLength)
 		}
 	}
 	session, err := s.active(params.ID)
@@ -163,7 +163,7 @@ func (s *server) cancelCall(_ context.Context, request *protocol.Request, params
 		session.mu.Unlock()
 	}
 	if !cancellable || !session.CancelCall(id) {
-		return nil, invalid("nothing that can be cancelled is under way as %q", id)
+		return nil, protocol.Invalidf("nothing that can be cancelled is under way as %q", id)
 	}
 	return nil, nil
 }

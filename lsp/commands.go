@@ -18,6 +18,7 @@ import (
 	"sven/agent/review"
 	"sven/index/pathname"
 	"sven/lsp/position"
+	"sven/protocol"
 	"sven/tools"
 )
 
@@ -52,13 +53,13 @@ func (s *server) execute(ctx context.Context, params *wire.ExecuteCommandParams,
 	case commandDismiss:
 		return nil, s.dismiss(params.Arguments)
 	default:
-		return nil, invalid("there is no command %q; use sven.review, sven.fix or sven.explain", params.Command)
+		return nil, protocol.Invalidf("there is no command %q; use sven.review, sven.fix or sven.explain", params.Command)
 	}
 	var file uri.URI
 	var selected *wire.Range
 	arguments := params.Arguments
 	if len(arguments) == 0 || wire.Unmarshal(arguments[0], &file) != nil || len(arguments) > 1 && wire.Unmarshal(arguments[1], &selected) != nil {
-		return nil, invalid("%s takes a document's URI, and optionally a range", params.Command)
+		return nil, protocol.Invalidf("%s takes a document's URI, and optionally a range", params.Command)
 	}
 	d, err := s.document(file)
 	if err != nil {
@@ -93,7 +94,7 @@ func (s *server) execute(ctx context.Context, params *wire.ExecuteCommandParams,
 func (s *server) dismiss(arguments []wire.LSPAny) error {
 	var id int64
 	if len(arguments) != 2 || wire.Unmarshal(arguments[1], &id) != nil {
-		return invalid("%s takes a document's URI and a finding's number, as its code action gives them", commandDismiss)
+		return protocol.Invalidf("%s takes a document's URI and a finding's number, as its code action gives them", commandDismiss)
 	}
 	defer s.publisher.sweep()
 	return s.engine.Store.DismissFinding(id)

@@ -14,6 +14,7 @@ import (
 	"sven/index/charset"
 	"sven/index/syntax"
 	"sven/lsp/position"
+	"sven/protocol"
 	"sven/tools/permission"
 )
 
@@ -126,11 +127,11 @@ func (s *server) document(u uri.URI) (*document, error) {
 	}
 	path := pathOf(u)
 	if path == "" {
-		return nil, invalid("%q is not a file's URI; save the buffer to a file first", u)
+		return nil, protocol.Invalidf("%q is not a file's URI; save the buffer to a file first", u)
 	}
 	d, err := s.file(path)
 	if err != nil {
-		return nil, invalid("%v", err)
+		return nil, protocol.Invalidf("%v", err)
 	}
 	return d, nil
 }

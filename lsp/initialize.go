@@ -64,7 +64,7 @@ func (s *server) initialize(_ context.Context, params *wire.InitializeParams, _ 
 	if params.InitializationOptions.Kind() == '{' { // Lua sends an empty table as a list
 		err := protocol.Decode(params.InitializationOptions, &s.client.options)
 		if err != nil || !slices.Contains([]string{"", "reliable", "all", "off"}, s.client.SyntaxErrors) {
-			return nil, invalid(`the option syntaxErrors must be "reliable", "all" or "off"`)
+			return nil, protocol.Invalidf(`the option syntaxErrors must be "reliable", "all" or "off"`)
 		}
 	}
 	folders, _ := params.WorkspaceFolders.Get()

@@ -9,6 +9,8 @@ import (
 
 	wire "go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
+
+	"sven/tools/chans"
 )
 
 // publisher brings the editor's diagnostics up to date, on one goroutine, so that a burst of changes costs one check.
@@ -38,10 +40,7 @@ type publication struct {
 }
 
 func (p *publisher) touch() {
-	select {
-	case p.wake <- struct{}{}:
-	default:
-	}
+	chans.Ring(p.wake)
 }
 
 func (p *publisher) sweep() {

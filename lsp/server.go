@@ -191,7 +191,7 @@ func (s *server) notified(request *protocol.Request) error {
 func serve[Params any](ctx context.Context, request *protocol.Request, handler func(ctx context.Context, params *Params, release func()) (any, error)) (any, error) {
 	var params Params
 	if err := wire.Unmarshal(request.Params, &params); err != nil {
-		return nil, invalid("bad parameters for %s: %v", request.Method, err)
+		return nil, protocol.Invalidf("bad parameters for %s: %v", request.Method, err)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -206,10 +206,6 @@ func take[Params any](request *protocol.Request, handler func(*Params)) error {
 		handler(&params)
 	}
 	return err
-}
-
-func invalid(format string, args ...any) error {
-	return protocol.Errorf(protocol.CodeInvalidParams, format, args...)
 }
 
 // encode uses the types' own encoder, the only one that knows their unions and optional fields.

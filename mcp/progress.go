@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"sven/protocol"
+	"sven/tools/chans"
 )
 
 const (
@@ -36,10 +37,7 @@ func (p *progress) Write(text []byte) (int, error) {
 	defer p.mu.Unlock()
 	p.text = append(p.text, text[max(0, len(text)-maxProgress):]...)
 	p.text = p.text[max(0, len(p.text)-maxProgress):]
-	select {
-	case p.news <- struct{}{}:
-	default:
-	}
+	chans.Ring(p.news)
 	return len(text), nil
 }
 

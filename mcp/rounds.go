@@ -101,10 +101,10 @@ func (p *parking) take(state string, identity [sha256.Size]byte) (*call, questio
 	defer p.mu.Unlock()
 	parked, ok := p.byState[state]
 	if !ok {
-		return nil, question{}, invalid("the requestState is unknown, used or over %.0f minutes old; send the call again without it", stateLife.Minutes())
+		return nil, question{}, protocol.Invalidf("the requestState is unknown, used or over %.0f minutes old; send the call again without it", stateLife.Minutes())
 	}
 	if parked.identity != identity {
-		return nil, question{}, invalid("the requestState belongs to another call; retry with the same tool and arguments")
+		return nil, question{}, protocol.Invalidf("the requestState belongs to another call; retry with the same tool and arguments")
 	}
 	parked.expiry.Stop()
 	delete(p.byState, state)

@@ -156,7 +156,7 @@ func (s *server) admit(request *protocol.Request) (*params, error) {
 	}
 	given := &params{}
 	if wrong, ok := errors.AsType[*json.SemanticError](protocol.Decode(request.Params, given)); ok {
-		return nil, invalid("bad parameters for %s: params%s has the wrong type", request.Method, wrong.JSONPointer)
+		return nil, protocol.Invalidf("bad parameters for %s: params%s has the wrong type", request.Method, wrong.JSONPointer)
 	}
 	var version string
 	if named := given.Meta[wire.MetaKeyProtocolVersion]; named != nil {
@@ -169,7 +169,7 @@ func (s *server) admit(request *protocol.Request) (*params, error) {
 		given.greeted = s.greeted
 		return given, nil
 	case version == "":
-		return nil, invalid("send initialize first, or put %s in _meta", wire.MetaKeyProtocolVersion)
+		return nil, protocol.Invalidf("send initialize first, or put %s in _meta", wire.MetaKeyProtocolVersion)
 	default:
 		return nil, wireError(wire.UnsupportedProtocolVersionError{Version: version, Supported: wire.ValidProtocolVersions}.JSONRPCError())
 	}
@@ -178,7 +178,7 @@ func (s *server) admit(request *protocol.Request) (*params, error) {
 func (s *server) handleCall(ctx context.Context, request *protocol.Request, given *params) (_ *wire.CallToolResult, err error) {
 	spec, ok := s.Tools.listed(given.Name)
 	if !ok {
-		return nil, invalid("there is no tool %q; use one of: %s", given.Name, s.Tools.names())
+		return nil, protocol.Invalidf("there is no tool %q; use one of: %s", given.Name, s.Tools.names())
 	}
 	if given.greeted != nil { // the library has nothing to check or add, and would take a fifth of a small call's time
 		return s.start(*given.greeted, spec, given.Arguments).attend(ctx, given.progressToken()), nil
@@ -227,10 +227,6 @@ func (s *server) ask(ctx context.Context, request *protocol.Request) (any, error
 
 func wireError(response wire.JSONRPCError) error {
 	return &protocol.Error{Code: int64(response.Error.Code), Message: response.Error.Message, Data: response.Error.Data}
-}
-
-func invalid(format string, args ...any) error {
-	return protocol.Errorf(protocol.CodeInvalidParams, format, args...)
 }
 
 // listener is the library's session for one subscriptions/listen.

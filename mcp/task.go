@@ -74,13 +74,9 @@ type task struct {
 	edited  []string
 }
 
-func wider(a, b tools.Mode) bool {
-	return slices.Index(tools.Modes(), a) < slices.Index(tools.Modes(), b)
-}
-
 func (t *task) run(ctx context.Context) (tools.Result, error) {
 	ceiling, mode := t.place.Mode(), tools.Mode(t.Mode)
-	if mode != "" && wider(mode, ceiling) {
+	if mode != "" && ceiling.Narrower(mode) {
 		return tools.Result{}, fmt.Errorf("this server runs in %s mode, and only the user can widen that, with --mode", ceiling)
 	}
 	session, leave, err := t.place.tasks.enter(ctx, t)
@@ -88,7 +84,7 @@ func (t *task) run(ctx context.Context) (tools.Result, error) {
 		return tools.Result{}, err
 	}
 	defer leave()
-	if mode = cmp.Or(mode, session.State().Mode); wider(mode, ceiling) {
+	if mode = cmp.Or(mode, session.State().Mode); ceiling.Narrower(mode) {
 		mode = ceiling
 	}
 	if err := session.SetMode(mode); err != nil {

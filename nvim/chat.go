@@ -13,6 +13,7 @@ import (
 	"sven/agent"
 	"sven/agent/model"
 	"sven/tools"
+	"sven/tools/chans"
 )
 
 // frameTime is the rest between two updates of a buffer, which leaves Neovim free for the user's keys.
@@ -111,10 +112,7 @@ func (c *chat) change(alter func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	alter()
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	chans.Ring(c.wake)
 }
 
 // inOrder runs a job after those before it. Only the handler of notifications calls it.

@@ -1,12 +1,12 @@
 package nvim
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
 	udiff "github.com/aymanbagabas/go-udiff"
 
+	"sven/index/pathname"
 	"sven/tools"
 	"sven/tools/permission"
 )
@@ -96,11 +96,5 @@ func diffOf(changes []tools.Change, dir string) (diff string, added, removed int
 
 // shortPath names a file from the chat's folder, on one line.
 func shortPath(path, dir string) string {
-	for _, dir := range []string{dir, permission.Resolve(dir)} {
-		if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
-			path = relative
-			break
-		}
-	}
-	return strings.ReplaceAll(path, "\n", `\n`)
+	return strings.ReplaceAll(pathname.Short(path, dir, permission.Resolve(dir)), "\n", `\n`)
 }

@@ -66,9 +66,7 @@ func mentioned(text, dir string) (name, path string) {
 		}
 	}
 	for _, name := range []string{strings.TrimRight(name, ".,;:!?)"), name} {
-		if path = strings.ReplaceAll(name, `\ `, " "); !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
-		}
+		path = pathname.From(dir, strings.ReplaceAll(name, `\ `, " "))
 		if pathname.Exists(path) && name != "" {
 			return name, path
 		}

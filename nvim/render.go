@@ -77,7 +77,7 @@ func (b *block) renderCall(key, dir string) piece {
 		head.Sign, head.Style, head.Text = "✗", "SvenMuted", title+"  (stopped)"
 	case b.result.Exit != nil && b.result.Exit.Code != 0:
 		head.Sign, head.Style, head.Text = "✗", "SvenError", fmt.Sprintf("%s  (exit %d)", title, b.result.Exit.Code)
-	case b.result.Denied():
+	case b.result.Denied:
 		head.Sign, head.Style, head.Text = "✗", "SvenMuted", title+"  (denied)"
 	case b.result.Failed:
 		head.Sign, head.Style, head.Text = "✗", "SvenError", title+"  (failed)"

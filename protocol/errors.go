@@ -55,3 +55,6 @@ func peerError(err error) error {
 	}
 	return err
 }
+
+// Invalidf refuses a request's parameters.
+func Invalidf(format string, args ...any) error { return Errorf(CodeInvalidParams, format, args...) }

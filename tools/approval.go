@@ -151,13 +151,7 @@ const unapproved = "Go on without it, or say in your reply what you need."
 // ErrNobodyToAsk is what an Approver returns when no user is there.
 var ErrNobodyToAsk = errors.New("nobody can be asked")
 
-const denied = "the user denied this"
-
-// Denied reports whether the call was not run because the user said no.
-func (r *Result) Denied() bool {
-	_, reason, _ := strings.Cut(r.Text, " was not run: ")
-	return r.Failed && r.Exit == nil && strings.HasPrefix(reason, denied)
-}
+var errDenied = errors.New("the user denied this. Do not seek the same effect another way: go on without it, or ask what they would prefer")
 
 // ask returns nil only if the user allows the request.
 func (t *Turn) ask(ctx context.Context, request Request) error {
@@ -177,7 +171,7 @@ func (t *Turn) ask(ctx context.Context, request Request) error {
 	case err != nil:
 		return fmt.Errorf("this needs approval, and none was given (%w). %s %s", err, request.Reason, unapproved)
 	case answer == Deny || !slices.Contains(request.Answers, answer):
-		return errors.New(denied + ". Do not seek the same effect another way: go on without it, or ask what they would prefer")
+		return errDenied
 	case answer == Session:
 		t.Consent.Change(func(stance *Stance) { stance.Grants = slices.Concat(stance.Grants, request.Grants) })
 	case answer == Always:

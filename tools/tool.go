@@ -154,6 +154,8 @@ type Result struct {
 	Failed bool    `json:"failed,omitzero"`
 	// Cancelled is true of a call that the user stopped, or kept from starting.
 	Cancelled bool `json:"cancelled,omitzero"`
+	// Denied is true of a call that was not run because the user said no.
+	Denied bool `json:"denied,omitzero"`
 	// Stranger is true of a result that holds a stranger's text, such as a web page.
 	Stranger bool `json:"stranger,omitzero"`
 	// Exit is set once a command has ended.

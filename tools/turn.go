@@ -189,7 +189,9 @@ func (t *Turn) runHooks(ctx context.Context, input hooks.Input) []string {
 }
 
 // Fail turns an error into a Result that is safe to show the model.
-func (t *Turn) Fail(err error) Result { return t.finish(Result{Text: err.Error(), Failed: true}) }
+func (t *Turn) Fail(err error) Result {
+	return t.finish(Result{Text: err.Error(), Failed: true, Denied: errors.Is(err, errDenied)})
+}
 
 func (t *Turn) finish(result Result) Result {
 	t.refresh()

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"sven/index"
+	"sven/index/pathname"
 	"sven/tools/permission"
 )
 
@@ -64,14 +65,7 @@ type Version struct {
 
 // Abs resolves a path as the model wrote it. It does not follow links.
 func (w *Workspace) Abs(path string) string {
-	switch path = LocalPath(path); {
-	case path == "~" || strings.HasPrefix(path, "~/"):
-		return filepath.Join(w.Places.Home, path[1:])
-	case filepath.IsAbs(path):
-		return filepath.Clean(path)
-	default:
-		return filepath.Join(w.Dir, path)
-	}
+	return filepath.Clean(pathname.From(w.Dir, pathname.ExpandHome(w.Places.Home, LocalPath(path))))
 }
 
 // LocalPath is the path of a file URI on this machine. Any other text stays as it is.
@@ -86,14 +80,10 @@ func LocalPath(text string) string {
 
 // Show shortens an absolute path that lies in the working directory.
 func (w *Workspace) Show(path string) string {
-	relative, err := filepath.Rel(w.Dir, path)
-	if err != nil || !filepath.IsLocal(relative) {
-		relative, err = filepath.Rel(permission.Resolve(w.Dir), path)
+	if short := pathname.Short(path, w.Dir); short != path {
+		return short
 	}
-	if err != nil || !filepath.IsLocal(relative) {
-		return path
-	}
-	return relative
+	return pathname.Short(path, permission.Resolve(w.Dir))
 }
 
 // Seen returns the digest of the file as the model last knew it.

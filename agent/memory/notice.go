@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"sven/tools"
 	"sven/tools/neat"
@@ -103,7 +104,7 @@ func (s Store) heldFile() string { return filepath.Join(s.DataDir, "learnt-notic
 
 // Hold keeps a notice that the user may have missed.
 func (s Store) Hold(notice string) error {
-	unlock, err := s.lock(context.Background())
+	unlock, err := s.lock(context.Background(), lockPatience)
 	if err != nil {
 		return err
 	}
@@ -116,9 +117,7 @@ func (s Store) TakeHeld() (string, error) {
 	if _, err := os.Stat(s.heldFile()); err != nil {
 		return "", nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockRetry)
-	defer cancel()
-	unlock, err := s.lock(ctx)
+	unlock, err := s.lock(context.Background(), 2*time.Millisecond)
 	if err != nil {
 		return "", err
 	}

@@ -100,7 +100,7 @@ func (w Write) undoEdits(p *page) error {
 
 // undoFiles works out every file before it touches one.
 func (s Store) undoFiles(ctx context.Context, changes []tools.Change) error {
-	unlock, err := s.lock(ctx)
+	unlock, err := s.lock(ctx, lockPatience)
 	if err != nil {
 		return err
 	}

@@ -1,22 +1,16 @@
 package memory
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
+	"sven/tools/whole"
 )
 
-const (
-	lockPatience = 10 * time.Second
-	lockRetry    = 2 * time.Millisecond
-)
+const lockPatience = 10 * time.Second
 
 // Store is one user's memory. It holds nothing open, and any number of processes may use it at once.
 type Store struct {
@@ -93,7 +87,7 @@ func (p *page) replace(at int, entry string) {
 
 // change reads a target afresh, edits it, and saves and records all of the edits or none. Without any, the Write has no ID.
 func (s Store) change(ctx context.Context, w Write, edit func(*page) error) (Write, error) {
-	unlock, err := s.lock(ctx)
+	unlock, err := s.lock(ctx, lockPatience)
 	if err != nil {
 		return w, err
 	}
@@ -118,15 +112,6 @@ func (s Store) change(ctx context.Context, w Write, edit func(*page) error) (Wri
 }
 
 // lock takes the folder itself, since each write replaces the files in it.
-func (s Store) lock(ctx context.Context) (unlock func(), err error) {
-	if err := os.MkdirAll(s.dir(), 0o700); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, lockPatience, errors.New("another sven holds it; try again"))
-	defer cancel()
-	held := flock.New(s.dir(), flock.SetFlag(os.O_RDONLY))
-	if _, err := held.TryLockContext(ctx, lockRetry); err != nil {
-		return nil, fmt.Errorf("cannot lock %s: %w", s.dir(), cmp.Or(context.Cause(ctx), err))
-	}
-	return func() { _ = held.Close() }, nil
+func (s Store) lock(ctx context.Context, patience time.Duration) (unlock func(), err error) {
+	return whole.LockWithin(ctx, patience, s.dir(), "")
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"sven/agent/model"
+	"sven/index/pathname"
 )
 
 // codex is the Responses dialect behind the Codex CLI's sign-in, or a key.
@@ -129,10 +130,7 @@ func findCodexLogin(getenv func(string) string) (codexLogin, error) {
 func codexFiles(getenv func(string) string) (files []string) {
 	home := getenv("HOME")
 	if file := strings.TrimSpace(getenv("AKVAN_CODEX_AUTH_PATH")); file != "" {
-		if rest, ok := strings.CutPrefix(file, "~/"); ok {
-			file = filepath.Join(home, rest)
-		}
-		return []string{file}
+		return []string{pathname.ExpandHome(home, file)}
 	}
 	if dir := getenv("CODEX_HOME"); dir != "" {
 		files = append(files, filepath.Join(dir, "auth.json"))

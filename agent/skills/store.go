@@ -12,11 +12,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"sven/agent/frontmatter"
 	"sven/tools/permission"
+	"sven/tools/whole"
 )
 
 const (
@@ -105,14 +105,11 @@ func (s Store) usage() (ledger, error) {
 
 // update runs work with the folder to itself, and saves what that did to the ledger, even before a failure.
 func (s Store) update(work func(ledger) error) error {
-	if err := os.MkdirAll(s.path(), 0o700); err != nil {
+	unlock, err := whole.Lock(s.path(".lock"))
+	if err != nil {
 		return err
 	}
-	lock := flock.New(s.path(".lock"))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer unlock()
 	usage, err := s.usage()
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sven/agent/frontmatter"
+	"sven/index/pathname"
 	"sven/tools"
 	"sven/tools/permission"
 )
@@ -64,14 +65,12 @@ func (l *Library) locate(skill *Entry, name string) (string, error) {
 		return "", fmt.Errorf("the skill %s has no other files; leave out file_path", skill.Name)
 	}
 	dir := filepath.Dir(skill.Path)
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(dir, name)
-	}
+	name = pathname.From(dir, name)
 	file, secret := l.Workspace.Places.Locate(name)
 	if secret {
 		return "", l.Workspace.Places.Withheld(name)
 	}
-	if within, err := filepath.Rel(permission.Resolve(dir), file); err != nil || !filepath.IsLocal(within) {
+	if !pathname.Within(permission.Resolve(dir), file) {
 		return "", fmt.Errorf("file_path leads out of the skill's folder. %s", l.files(skill))
 	}
 	return file, nil

@@ -14,9 +14,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
+
+	"sven/tools/whole"
 )
 
 // The migrations run in the order of their names; the database's user_version counts those it has had.
@@ -111,11 +112,11 @@ func (s *Store) migrate(db *sql.DB) error {
 		return err
 	}
 	// The switch to WAL fails at once, whatever the busy timeout, if two processes try it together.
-	setup := flock.New(filepath.Join(s.lockDir(), "migration"))
-	if err := setup.Lock(); err != nil {
+	unlock, err := whole.Lock(filepath.Join(s.lockDir(), "migration"))
+	if err != nil {
 		return err
 	}
-	defer setup.Close()
+	defer unlock()
 	if err := readVersion(); err != nil {
 		return err
 	}

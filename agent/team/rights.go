@@ -32,13 +32,9 @@ func UsersRights(mode tools.Mode) Rights {
 	return Rights{Mode: cmp.Or(mode, tools.ModeAgent), Approvals: tools.ApprovalsOff, AllowAll: true}
 }
 
-func narrower(a, b tools.Mode) bool {
-	return slices.Index(tools.Modes(), a) > slices.Index(tools.Modes(), b)
-}
-
 // within gives what both allow.
 func (r Rights) within(other Rights) Rights {
-	if narrower(other.Mode, r.Mode) {
+	if other.Mode.Narrower(r.Mode) {
 		r.Mode = other.Mode
 	}
 	if r.Approvals == tools.ApprovalsOff || other.Approvals == tools.ApprovalsDeny {

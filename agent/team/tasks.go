@@ -117,7 +117,7 @@ func (b *Board) expose(stranger bool) error {
 // permitted gives a task's rights, unless a change to it would let a narrower mode steer wider work.
 func permitted(task store.TeamTask, editor Rights) (Rights, error) {
 	rights, err := decode[Rights](task.Rights)
-	if err == nil && narrower(editor.Mode, rights.Mode) {
+	if err == nil && editor.Mode.Narrower(rights.Mode) {
 		err = fmt.Errorf("%s is a task for %s mode, which %s mode cannot change; ask the user to switch", label(task), rights.Mode, editor.Mode)
 	}
 	return rights, err

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"sven/index/pathname"
 )
 
 const maxSize = 256 << 20
@@ -23,21 +25,13 @@ func Of(folder string) string {
 		return folder + "/.git"
 	}
 	if target, ok := strings.CutPrefix(Text(folder, ".git"), "gitdir:"); ok {
-		return Resolve(folder, strings.TrimSpace(target))
+		return pathname.From(folder, strings.TrimSpace(target))
 	}
 	return ""
 }
 
 // Common returns the folder with the config and the refs, which linked work trees share.
-func Common(dir string) string { return Resolve(dir, Text(dir, "commondir")) }
-
-// Resolve makes absolute a path that git keeps relative to folder.
-func Resolve(folder, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(folder, path)
-}
+func Common(dir string) string { return pathname.From(dir, Text(dir, "commondir")) }
 
 // Text returns a file's text without the space around it. A missing one is empty.
 func Text(dir, name string) string {

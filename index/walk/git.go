@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"sven/index/gitdir"
+	"sven/index/pathname"
 )
 
 // settings are the parts of git's configuration that bear on ignoring.
@@ -47,10 +47,7 @@ func (s *settings) read(path string, depth int) {
 			section, line, _ = strings.Cut(header, "]")
 		}
 		key, value, assigned := strings.Cut(line, "=")
-		value = configValue(value)
-		if rest, ok := strings.CutPrefix(value, "~/"); ok {
-			value = filepath.Join(s.home, rest)
-		}
+		value = pathname.ExpandHome(s.home, configValue(value))
 		switch strings.ToLower(section + "." + strings.TrimSpace(key)) {
 		case "core.excludesfile":
 			s.excludesFile = value
@@ -58,7 +55,7 @@ func (s *settings) read(path string, depth int) {
 			s.ignoreCase = !assigned || slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(value))
 		case "include.path":
 			if depth < maxIncludeDepth {
-				s.read(gitdir.Resolve(filepath.Dir(path), value), depth+1)
+				s.read(pathname.From(filepath.Dir(path), value), depth+1)
 			}
 		}
 	}

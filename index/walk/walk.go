@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"sven/index/gitdir"
+	"sven/index/pathname"
 )
 
 // Options adjust a Walk.
@@ -212,7 +213,7 @@ func (s settings) begin(folder, git string) *scope {
 		s.read(filepath.Join(git, "config"), 0)
 	}
 	if s.excludesFile != "" {
-		s.excludesFile = gitdir.Resolve(folder, s.excludesFile)
+		s.excludesFile = pathname.From(folder, s.excludesFile)
 	}
 	rules := (&scope{fold: s.ignoreCase, tracked: index}).with(folder, readFile(s.excludesFile, 0))
 	if git != "" {

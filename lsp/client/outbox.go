@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"sync"
+
+	"sven/tools/chans"
 )
 
 // outbox is a writer that never waits, so that a server which has stopped reading cannot outlast a deadline.
@@ -39,9 +41,6 @@ func (o *outbox) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.waiting = append(o.waiting, p...)
-	select {
-	case o.filled <- struct{}{}:
-	default:
-	}
+	chans.Ring(o.filled)
 	return len(p), nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"sven/tools/backoff"
+	"sven/tools/chans"
 )
 
 // The transports, as Settings.Type names them.
@@ -166,10 +167,7 @@ func (l *link) notified(notification mcp.JSONRPCNotification) {
 // doubt has the catalog listed again, which also shows whether the server is alive.
 func (l *link) doubt() {
 	l.changes.Add(1)
-	select {
-	case l.stale <- struct{}{}:
-	default:
-	}
+	chans.Ring(l.stale)
 }
 
 // quiet takes mcp-go's own logs, which quote addresses and repeat errors that it returns.

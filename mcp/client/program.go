@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -20,7 +19,6 @@ import (
 )
 
 const (
-	tailSize  = 8 << 10
 	tailLines = 20
 )
 
@@ -42,9 +40,7 @@ type program struct {
 	io.ReadCloser
 	link    *link
 	process *child.Process
-
-	mu   sync.Mutex
-	tail []byte
+	tail    child.Tail
 }
 
 func (l *link) openProgram() (transport.BidirectionalInterface, error) {
@@ -128,19 +124,15 @@ func (p *program) exited(within time.Duration) bool {
 
 // Write holds on to the end of the standard error.
 func (p *program) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.tail = append(p.tail, data...)
-	p.tail = slices.Delete(p.tail, 0, max(0, len(p.tail)-tailSize))
+	_, _ = p.tail.Write(data) // which cannot fail
 	return len(data), p.link.chargeFor(data)
 }
 
 // lastWord is the last line of the standard error, or the line near it that names an error: runtimes end with a trace or a version.
 func (p *program) lastWord() (word string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	lines := strings.Split(string(p.tail), "\n")
-	if len(p.tail) == tailSize {
+	tail := p.tail.String()
+	lines := strings.Split(tail, "\n")
+	if len(tail) == child.TailSize {
 		lines = lines[1:] // half a secret could not be masked
 	}
 	for _, line := range lines[max(0, len(lines)-tailLines):] {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"sven/tools"
+	"sven/tools/neat"
 	"sven/tools/oauth"
 )
 
@@ -139,10 +140,7 @@ func (set *Set) hear(s *server, now standing) {
 	}
 }
 
-func sentence(err error) string {
-	text := err.Error()
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
-}
+func sentence(err error) string { return neat.Capital(strings.TrimSuffix(err.Error(), ".")) + "." }
 
 // Groups has one group of tools for each server.
 func (set *Set) Groups() []tools.Group {

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"sven/tools/whole"
 )
 
 // notes is a folder of small files that outlast a process, each for a while.
@@ -37,12 +37,5 @@ func (n notes) put(key string, data []byte) error {
 			_ = os.Remove(filepath.Join(n.dir, file.Name())) // the next put tries again
 		}
 	}
-	return keep(n.path(key), data)
-}
-
-func keep(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, data, 0o600)
+	return whole.WritePrivate(n.path(key), data)
 }

@@ -13,6 +13,7 @@ import (
 
 	"sven/tools"
 	"sven/tools/backoff"
+	"sven/tools/whole"
 )
 
 const (
@@ -89,7 +90,7 @@ func (w *Watcher) look(ctx context.Context) error {
 	if next == string(cursor) {
 		return nil
 	}
-	if err = keep(path, []byte(next)); err == nil && len(cursor) == 0 {
+	if err = whole.WritePrivate(path, []byte(next)); err == nil && len(cursor) == 0 {
 		slog.Info("watching for new mail", "component", "email")
 	}
 	return err

@@ -106,10 +106,7 @@ func (d *Debugger) chooseELF(p *plan, named string) (err error) {
 	}
 	if v, _ := d.current(); v != nil {
 		for _, word := range slices.Backward(v.words[1:]) {
-			if !filepath.IsAbs(word) {
-				word = filepath.Join(v.command.Dir, word)
-			}
-			if check(word) == nil {
+			if check(pathname.From(v.command.Dir, word)) == nil {
 				return nil
 			}
 		}

@@ -165,10 +165,7 @@ func parseProblems(output, root string) (problems []Problem) {
 			}
 			continue
 		}
-		p := Problem{Path: match[1], Code: cmp.Or(match[5], match[6]), Message: match[7]}
-		if !filepath.IsAbs(p.Path) {
-			p.Path = filepath.Join(root, p.Path)
-		}
+		p := Problem{Path: pathname.From(root, match[1]), Code: cmp.Or(match[5], match[6]), Message: match[7]}
 		p.Line, _ = strconv.Atoi(match[2]) // the pattern admits only numbers that fit
 		p.Column, _ = strconv.Atoi(match[3])
 		if match[4] == "warning" {

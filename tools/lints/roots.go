@@ -121,13 +121,7 @@ func (s site) find(program string) string {
 		dirs = []string{"."}
 	}
 	for _, dir := range dirs {
-		path := program
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, program)
-		}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(s.root, path)
-		}
+		path := pathname.From(s.root, pathname.From(dir, program))
 		if _, err := exec.LookPath(path); err == nil {
 			return path
 		}

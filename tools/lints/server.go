@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"sven/tools/child"
 	"sven/tools/sandbox"
 	"sven/tools/shell"
 )
@@ -19,8 +20,6 @@ import (
 const (
 	// exitGrace is how long a server has to exit by itself.
 	exitGrace = 200 * time.Millisecond
-	// maxStderr is how much of a server's last words is kept.
-	maxStderr = 8 << 10
 )
 
 // key names a server.
@@ -53,7 +52,7 @@ type server struct {
 	linter  *Linter
 	process *sandbox.Process
 	session Session
-	stderr  lastWords
+	stderr  child.Tail
 	// installed is the state of the vendor's installs at the start.
 	installed []stamp
 	idle      *time.Timer
@@ -198,31 +197,15 @@ func (s *server) cause(err error) string {
 	}
 	select {
 	case <-s.process.Done():
-		return strings.TrimSpace(fmt.Sprintf("exit %d. %s", s.process.Wait(), brief(s.linter.ws.Secrets.Mask(s.stderr.gist()))))
+		return strings.TrimSpace(fmt.Sprintf("exit %d. %s", s.process.Wait(), brief(s.linter.ws.Secrets.Mask(gist(s.stderr.String())))))
 	case <-time.After(2 * exitGrace):
 		return brief(err.Error())
 	}
 }
 
-// lastWords keeps the end of what a server writes to stderr.
-type lastWords struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (w *lastWords) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.text = append(w.text, p...)
-	w.text = w.text[max(0, len(w.text)-maxStderr):]
-	return len(p), nil
-}
-
 // gist is the first line that speaks of a failure, or else the last.
-func (w *lastWords) gist() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	lines := strings.Split(strings.TrimSpace(shell.Plain(w.text)), "\n")
+func gist(stderr string) string {
+	lines := strings.Split(strings.TrimSpace(shell.Plain([]byte(stderr))), "\n")
 	for _, line := range lines {
 		if lower := strings.ToLower(line); strings.Contains(lower, "error") || strings.Contains(lower, "panic") {
 			return line

@@ -2,20 +2,18 @@ package oauth
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+
+	"sven/tools/whole"
 )
 
 const (
@@ -88,17 +86,11 @@ func (s store) write(all contents) error {
 
 // locked runs work under a named lock that all processes share.
 func (s store) locked(ctx context.Context, name string, work func() error) error {
-	dir := s.workshop()
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	unlock, err := whole.LockWithin(ctx, lockPatience, s.workshop(), fmt.Sprintf("%.8x", sha256.Sum256([]byte(name))))
+	if err != nil {
 		return fmt.Errorf("cannot save sign-ins: %w", err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, lockPatience, errors.New("another sven is holding it; end that one, or try again"))
-	defer cancel()
-	lock := flock.New(filepath.Join(dir, fmt.Sprintf("%.8x", sha256.Sum256([]byte(name)))))
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("cannot lock %s: %w", s, cmp.Or(context.Cause(ctx), err))
-	}
+	defer unlock()
 	return work()
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"sven/tools/chans"
 	"sven/tools/child"
 )
 
@@ -69,7 +70,7 @@ func (b *bridge) endOf(p *Process) <-chan struct{} {
 }
 
 func (b *bridge) held() bool {
-	b.holders = slices.DeleteFunc(b.holders, func(p *Process) bool { return closed(b.endOf(p)) })
+	b.holders = slices.DeleteFunc(b.holders, func(p *Process) bool { return chans.Closed(b.endOf(p)) })
 	return len(b.holders) > 0
 }
 

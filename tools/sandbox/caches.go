@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"net/url"
 	"os"
@@ -138,4 +139,23 @@ func lookup(env []string, name string) string {
 		}
 	}
 	return ""
+}
+
+// RemoveTree follows no link. Commands leave folders that nobody may write, as in Go's module cache.
+func RemoveTree(path string) error {
+	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	root, err := os.OpenRoot(path)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, _ error) error { // RemoveAll reports what is left
+		if entry != nil && entry.IsDir() {
+			_ = root.Chmod(name, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
 }

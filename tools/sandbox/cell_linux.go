@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sys/unix"
 
+	"sven/tools/chans"
 	"sven/tools/child"
 )
 
@@ -260,14 +261,14 @@ func (c *cell) readMounts() string {
 
 // intact reports whether the cell still runs with all its mounts. The host
 // drops or moves one when it replaces or renames the file under it.
-func (c *cell) intact() bool { return !closed(c.bwrap.Done()) && c.readMounts() == c.mounts }
+func (c *cell) intact() bool { return !chans.Closed(c.bwrap.Done()) && c.readMounts() == c.mounts }
 
 func (c *cell) empty() bool {
 	if c.commands = slices.DeleteFunc(c.commands, exited); len(c.commands) > 0 {
 		return false
 	}
 	entries, _ := os.ReadDir(c.proc + "/root/proc") // a dead cell has none
-	return closed(c.bwrap.Done()) || !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+	return chans.Closed(c.bwrap.Done()) || !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		pid, _ := strconv.Atoi(entry.Name())
 		return pid > 1
 	})
@@ -313,4 +314,4 @@ func socketPair() (ours, theirs *os.File, err error) {
 	return ours, theirs, err
 }
 
-func exited(p *Process) bool { return closed(p.Done()) }
+func exited(p *Process) bool { return chans.Closed(p.Done()) }

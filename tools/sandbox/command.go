@@ -105,12 +105,3 @@ func closeAll(files ...*os.File) {
 		_ = file.Close()
 	}
 }
-
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}

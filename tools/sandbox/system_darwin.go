@@ -9,6 +9,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"sven/tools/chans"
 	"sven/tools/child"
 )
 
@@ -85,7 +86,7 @@ func (y *system) startWatcher() error {
 
 // dropGone forgets the commands of which nothing is left, and tells the watcher of the rest.
 func (y *system) dropGone() {
-	y.running = slices.DeleteFunc(y.running, func(p *Process) bool { return closed(p.Gone()) })
+	y.running = slices.DeleteFunc(y.running, func(p *Process) bool { return chans.Closed(p.Gone()) })
 	var groups []byte
 	for _, p := range y.running {
 		groups = fmt.Appendf(groups, " -%d", p.ID())

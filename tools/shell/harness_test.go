@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"sven/tools"
+	"sven/tools/chans"
 	"sven/tools/permission"
 	"sven/tools/sandbox"
 )
@@ -163,7 +164,7 @@ func (r *rig) witness() <-chan struct{} {
 
 func (r *rig) awaitClosed(c <-chan struct{}) {
 	r.Helper()
-	r.eventually("all processes end", func() bool { return closed(c) })
+	r.eventually("all processes end", func() bool { return chans.Closed(c) })
 }
 
 type writerFunc func([]byte)

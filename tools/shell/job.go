@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"sven/tools"
+	"sven/tools/chans"
 	"sven/tools/sandbox"
 )
 
@@ -46,15 +47,6 @@ type job struct {
 }
 
 func (j *job) text() string { return j.command.Args[2] }
-
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
 
 // follow copies what the command prints for as long as anything does.
 func (j *job) follow() {
@@ -123,7 +115,7 @@ func (j *job) await(ctx context.Context, limit time.Duration) bool {
 	case <-ctx.Done():
 	case <-time.After(limit):
 	}
-	return closed(j.ended)
+	return chans.Closed(j.ended)
 }
 
 // supervise waits for the command, and kills it on a timeout or a cancel.
@@ -140,7 +132,7 @@ func (j *job) supervise(ctx context.Context, timeout time.Duration) {
 func (j *job) stop(cause string, grace time.Duration) {
 	j.cause.CompareAndSwap(nil, &cause)
 	j.Stop(grace)
-	if closed(j.Done()) {
+	if chans.Closed(j.Done()) {
 		<-j.ended
 	}
 }
@@ -164,7 +156,7 @@ func (j *job) lingers() bool {
 // state says in a few words how the command stands.
 func (j *job) state() string {
 	switch {
-	case !closed(j.ended):
+	case !chans.Closed(j.ended):
 		return "running"
 	case j.lingers():
 		return fmt.Sprintf("exit %d, and what it started still runs", j.Wait())
@@ -185,7 +177,7 @@ type outcome struct {
 func (j *job) report() tools.Result {
 	var result tools.Result
 	var before, after []string
-	ended := closed(j.ended)
+	ended := chans.Closed(j.ended)
 	if ended {
 		code := j.Wait()
 		result.Exit, result.Failed = &tools.Exit{Code: code}, code > 1
@@ -201,7 +193,7 @@ func (j *job) report() tools.Result {
 	if clipped {
 		after = append(after, fmt.Sprintf("[Full output: buf_read or buf_grep, in the tool group `processes`, with handle %s.]", j.handle))
 	}
-	if !ended || !closed(j.silent) && j.lingers() {
+	if !ended || !chans.Closed(j.silent) && j.lingers() {
 		after = append(after, fmt.Sprintf("[Still running as %s. Follow or end it with process, in the tool group `processes`.]", j.handle))
 	}
 	if j.background || after != nil {
@@ -238,7 +230,7 @@ func (s *Shell) retire(current *job) {
 	current.reported = true
 	kept := 0
 	for i, j := range slices.Backward(s.jobs) {
-		if !j.reported || !closed(j.Gone()) || !closed(j.silent) {
+		if !j.reported || !chans.Closed(j.Gone()) || !chans.Closed(j.silent) {
 			continue
 		}
 		if j.named.Load() && kept < keptJobs {

@@ -2,11 +2,12 @@ package shell
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"sven/tools/sandbox"
 )
 
 // scratch is one conversation's private folder. Its lock tells other processes
@@ -73,20 +74,5 @@ func (s *scratch) remove() {
 // removeLocked does its best; the next conversation tries again.
 func removeLocked(lock *flock.Flock) {
 	defer lock.Close()
-	if os.RemoveAll(lock.Path()) == nil {
-		return
-	}
-	// Commands leave read-only folders behind.
-	root, err := os.OpenRoot(lock.Path())
-	if err != nil {
-		return
-	}
-	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = root.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(lock.Path())
+	_ = sandbox.RemoveTree(lock.Path())
 }

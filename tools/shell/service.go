@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"sven/tools"
+	"sven/tools/chans"
 	"sven/tools/sandbox"
 )
 
@@ -51,7 +52,7 @@ func (v *Service) ID() int { return v.job.ID() }
 
 // Ended reports whether all of its processes have, and with what code the command did.
 func (v *Service) Ended() (code int, ended bool) {
-	if !closed(v.job.Gone()) {
+	if !chans.Closed(v.job.Gone()) {
 		return 0, false
 	}
 	<-v.job.ended
@@ -67,7 +68,7 @@ func (v *Service) News() string {
 // Stop ends all that the command started. Its output stays readable.
 func (v *Service) Stop() {
 	v.job.stop(killedByModel, killGrace)
-	if closed(v.job.Gone()) {
+	if chans.Closed(v.job.Gone()) {
 		<-v.watched
 	}
 	v.shell.retire(v.job)

@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"sven/tools"
+	"sven/tools/chans"
 	"sven/tools/neat"
 )
 
@@ -98,10 +99,10 @@ func (j *job) send(text string) error {
 	j.typing.Lock()
 	defer j.typing.Unlock()
 	switch {
-	case text == ctrlD && (!j.command.Terminal || closed(j.ended)):
+	case text == ctrlD && (!j.command.Terminal || chans.Closed(j.ended)):
 		_ = j.Input.Close() // closed already is as good
 		return nil
-	case !j.background || closed(j.ended):
+	case !j.background || chans.Closed(j.ended):
 		return fmt.Errorf("%s takes no input: only a running background command does (%s)", j.handle, j.state())
 	case text == ctrlC && !j.command.Terminal:
 		return errors.New("only a command started with pty takes Ctrl-C; use kill")

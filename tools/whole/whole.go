@@ -1,4 +1,4 @@
-// Package whole replaces files so that no reader, crash or full disk leaves half of one, and reads small ones.
+// Package whole replaces files so that no reader, crash or full disk leaves half of one, reads small ones, and locks them.
 package whole
 
 import (

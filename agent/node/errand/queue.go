@@ -9,6 +9,7 @@ import (
 	"sven/agent"
 	"sven/agent/node/channels"
 	"sven/agent/store"
+	"sven/tools/chans"
 )
 
 const (
@@ -52,10 +53,7 @@ func (q *Queue) Add(e store.Errand, key string) error {
 
 // Wake has the queue look for errands that others have stored.
 func (q *Queue) Wake() {
-	select {
-	case q.wake <- struct{}{}:
-	default:
-	}
+	chans.Ring(q.wake)
 }
 
 // Run works until ctx ends. What it then cuts short is finished by the next node.

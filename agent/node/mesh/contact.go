@@ -10,24 +10,12 @@ import (
 	ma "github.com/multiformats/go-multiaddr"
 )
 
-// signal wakes a loop. Many that come close together count as one.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) send() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
 // contact is what the mesh knows of a peer or a relay.
 type contact struct {
 	id         peer.ID
 	label      string
 	configured []ma.Multiaddr
-	wake       signal
+	wake       chan struct{}
 
 	mu   sync.Mutex
 	card Card
@@ -41,7 +29,7 @@ type contact struct {
 }
 
 func newContact(id peer.ID, label string, configured []ma.Multiaddr) *contact {
-	return &contact{id: id, label: label, configured: configured, links: map[network.Conn]string{}, wake: newSignal()}
+	return &contact{id: id, label: label, configured: configured, links: map[network.Conn]string{}, wake: make(chan struct{}, 1)}
 }
 
 func (c *contact) peer() Peer {

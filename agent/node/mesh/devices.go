@@ -13,12 +13,12 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"sven/agent/frontmatter"
 	"sven/tools/neat"
+	"sven/tools/whole"
 )
 
 // Role is what a paired device may do.
@@ -131,14 +131,11 @@ func (f DeviceFile) change(alter func([]Device) ([]Device, error)) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	unlock, err := whole.Lock(path + ".lock")
+	if err != nil {
 		return err
 	}
-	lock := flock.New(path + ".lock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer unlock()
 	devices, err := f.List()
 	if err == nil {
 		devices, err = alter(devices)

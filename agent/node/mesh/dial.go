@@ -17,6 +17,8 @@ import (
 	"github.com/libp2p/go-libp2p/core/sec"
 	"github.com/libp2p/go-libp2p/p2p/net/swarm"
 	"github.com/multiformats/go-multistream"
+
+	"sven/tools/chans"
 )
 
 // ErrUnreachable is in the error for a peer that cannot be had just now.
@@ -30,7 +32,7 @@ const (
 )
 
 // keep repeats an attempt: after the rest that it asks for, with back-off if it failed, and soon when woken.
-func keep(ctx context.Context, wake signal, attempt func() (rest time.Duration, succeeded bool)) {
+func keep(ctx context.Context, wake chan struct{}, attempt func() (rest time.Duration, succeeded bool)) {
 	for retry := firstRetry; ctx.Err() == nil; {
 		rest, succeeded := attempt()
 		if succeeded {
@@ -121,7 +123,7 @@ func (m *Mesh) disconnected(_ network.Network, link network.Conn) {
 		if c := contacts[link.RemotePeer()]; c != nil {
 			had, last := c.remove(link)
 			if had { // waking for one that refused us would defeat the back-off
-				c.wake.send()
+				chans.Ring(c.wake)
 			}
 			if last {
 				slog.Info("a "+kind+" has gone", kind, c.peer().Name())

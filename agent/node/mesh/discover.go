@@ -14,6 +14,8 @@ import (
 	"github.com/libp2p/zeroconf/v2"
 	ma "github.com/multiformats/go-multiaddr"
 	manet "github.com/multiformats/go-multiaddr/net"
+
+	"sven/tools/chans"
 )
 
 // The records are those of libp2p's mDNS. Its own service is not used: on a machine without IPv6 that finds nobody, and never closes.
@@ -108,6 +110,6 @@ func hear(contacts map[peer.ID]*contact, records []string) {
 		c.mu.Lock()
 		c.heard = directOnly(ways)
 		c.mu.Unlock()
-		c.wake.send()
+		chans.Ring(c.wake)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
+
+	"sven/tools/chans"
 )
 
 // fileCheck is how soon a device goes that was removed from the file by hand.
@@ -25,7 +27,7 @@ type Doors struct {
 
 // Admit serves paired devices while the mesh runs. Call it before Listen.
 func (m *Mesh) Admit(doors Doors) {
-	m.lobby = &lobby{Doors: doors, mesh: m, arrivals: make(chan net.Conn), closed: make(chan struct{}), came: newSignal()}
+	m.lobby = &lobby{Doors: doors, mesh: m, arrivals: make(chan net.Conn), closed: make(chan struct{}), came: make(chan struct{}, 1)}
 	m.host.SetStreamHandler(deviceProtocol, func(stream network.Stream) {
 		select {
 		case m.lobby.arrivals <- streamConn{stream}:
@@ -41,7 +43,7 @@ type lobby struct {
 	mesh     *Mesh
 	arrivals chan net.Conn
 	closed   chan struct{}
-	came     signal
+	came     chan struct{}
 	// visits holds the *visit of each request under way.
 	visits sync.Map
 	// serving is held for reading by each request, since net/http does not wait for one that became a WebSocket.
@@ -81,7 +83,7 @@ func (l *lobby) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	own := &visit{link, l.roleOn(link)}
 	l.visits.Store(own, nil)
 	defer l.visits.Delete(own)
-	l.came.send() // and is checked again, so that no change slips between the check and the entry
+	chans.Ring(l.came) // and is checked again, so that no change slips between the check and the entry
 	if routes := l.Routes[own.role]; routes != nil {
 		routes.ServeHTTP(w, r)
 	} else {

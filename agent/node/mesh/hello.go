@@ -13,6 +13,7 @@ import (
 	ma "github.com/multiformats/go-multiaddr"
 	manet "github.com/multiformats/go-multiaddr/net"
 
+	"sven/tools/chans"
 	"sven/tools/neat"
 )
 
@@ -77,8 +78,8 @@ func (m *Mesh) hearHello(c *contact, stream network.Stream) error {
 		return errPassing
 	}
 	c.learn(heard)
-	m.changed.send()
-	defer c.wake.send() // it may be worth a direct dial now, or have gone already
+	chans.Ring(m.changed)
+	defer chans.Ring(c.wake) // it may be worth a direct dial now, or have gone already
 	if !c.add(stream.Conn(), heard.Run) {
 		return nil
 	}

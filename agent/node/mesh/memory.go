@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/google/renameio/v2"
+
+	"sven/tools/whole"
 )
 
 // memory lets a node find its peers again after a restart, also those that had dialled it. Losing it does no harm.
@@ -46,7 +47,7 @@ func (m *Mesh) remember() {
 	}
 	data, err := json.Marshal(kept)
 	if err == nil {
-		err = renameio.WriteFile(m.settings.MemoryFile, data, 0o600)
+		err = whole.Write(m.settings.MemoryFile, data, 0o600)
 	}
 	if err != nil {
 		slog.Warn("the peers' addresses cannot be saved", "error", err)

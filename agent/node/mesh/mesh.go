@@ -28,7 +28,7 @@ type Mesh struct {
 	relays   map[peer.ID]*contact
 	// running is closed by Run. Handlers wait for it.
 	running chan struct{}
-	changed signal
+	changed chan struct{}
 	lobby   *lobby
 	// ports maps a listener's setting to the address that it got.
 	ports    map[string]string
@@ -56,7 +56,7 @@ func New(settings Settings) (*Mesh, error) {
 	}
 	m := &Mesh{
 		settings: settings, plan: parsed, contacts: map[peer.ID]*contact{}, relays: map[peer.ID]*contact{},
-		running: make(chan struct{}), changed: newSignal(), ports: map[string]string{}, run: rand.Text(),
+		running: make(chan struct{}), changed: make(chan struct{}, 1), ports: map[string]string{}, run: rand.Text(),
 	}
 	for id, label := range parsed.labels {
 		if id != self.id { // so that all machines can share one list

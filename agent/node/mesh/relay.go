@@ -14,6 +14,8 @@ import (
 	circuit "github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/proto"
 	"github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/relay"
 	ma "github.com/multiformats/go-multiaddr"
+
+	"sven/tools/chans"
 )
 
 // renewal is how often a place is renewed. It does not go by the expiry that the relay names, which is by another clock.
@@ -44,7 +46,7 @@ func (m *Mesh) reserve(ctx context.Context, c *contact) (rest time.Duration, suc
 	if c.add(link, "") {
 		slog.Info("a relay holds a place for this node", "relay", c.id.String())
 		for _, waiting := range m.contacts {
-			waiting.wake.send()
+			chans.Ring(waiting.wake)
 		}
 	}
 	return cmp.Or(m.settings.renewal, renewal), !link.IsClosed()

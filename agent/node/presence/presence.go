@@ -11,6 +11,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
+
+	"sven/tools/chans"
 )
 
 // ErrTaken means that another node holds the folder.
@@ -69,10 +71,7 @@ func (r relay) Write(rings []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, listener := range r.listeners {
-		select {
-		case listener <- struct{}{}:
-		default:
-		}
+		chans.Ring(listener)
 	}
 	return len(rings), nil
 }

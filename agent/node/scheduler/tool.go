@@ -16,6 +16,7 @@ import (
 	"sven/agent/node/errand"
 	"sven/agent/store"
 	"sven/tools"
+	"sven/tools/neat"
 )
 
 const (
@@ -76,7 +77,7 @@ func (d Desk) prepare(_ context.Context, args arguments) (*tools.Action, error) 
 	if err != nil {
 		return nil, err
 	}
-	view := tools.View{Title: fmt.Sprintf("%s%s the job “%s”", strings.ToUpper(args.Action[:1]), args.Action[1:], job.Name), Kind: tools.KindOther}
+	view := tools.View{Title: fmt.Sprintf("%s the job “%s”", neat.Capital(args.Action), job.Name), Kind: tools.KindOther}
 	return &tools.Action{Effect: tools.Learns, View: view, Run: func(_ context.Context, permit tools.Permit) (tools.Result, error) {
 		if mode := permit.User.Consent.Stance().Mode; mode != tools.ModeAgent && job.Mode != string(mode) {
 			return tools.Result{}, fmt.Errorf("in %s mode, only jobs that were made in that mode can be changed", mode)

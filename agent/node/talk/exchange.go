@@ -14,6 +14,7 @@ import (
 	"sven/agent/node/mesh"
 	"sven/agent/store"
 	"sven/tools"
+	"sven/tools/chans"
 )
 
 // Network is a mesh.Mesh.
@@ -92,7 +93,7 @@ func (x *Exchange) Connected(peer mesh.Peer) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if l := x.lines[peer.ID]; l != nil {
-		ring(l.courier)
+		chans.Ring(l.courier)
 	}
 }
 
@@ -103,13 +104,6 @@ func (x *Exchange) line(id string) *line {
 		x.lines[id] = &line{}
 	}
 	return x.lines[id]
-}
-
-func ring(bell chan struct{}) {
-	select {
-	case bell <- struct{}{}:
-	default:
-	}
 }
 
 // spawn runs work that Run waits for, unless that has ended.
@@ -132,7 +126,7 @@ func (x *Exchange) wake(slot *chan struct{}, step func() (more bool, err error))
 	}
 	x.mu.Unlock()
 	if !fresh {
-		ring(bell)
+		chans.Ring(bell)
 		return
 	}
 	x.spawn(func() {

@@ -11,6 +11,7 @@ import (
 
 	"sven/agent/node/mesh"
 	"sven/agent/store"
+	"sven/tools/chans"
 )
 
 const (
@@ -98,7 +99,7 @@ func (x *Exchange) admit(m store.PeerMessage, wanted bool) (Fate, error) {
 		return "", err
 	}
 	for _, w := range l.waiters {
-		ring(w.bell)
+		chans.Ring(w.bell)
 	}
 	if fate == WillAnswer {
 		x.wakeAnswerer(m.Peer)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"sven/cmd/internal/console"
+	"sven/index/pathname"
 	"sven/tools"
 )
 
@@ -133,10 +133,7 @@ func describe(look console.Look, request tools.Request) string {
 		add(console.Bold, strings.TrimSuffix(line, "\n"))
 	}
 	for _, change := range view.Changes {
-		heading := oneLine(change.Path)
-		if inside, err := filepath.Rel(here, change.Path); err == nil && filepath.IsLocal(inside) {
-			heading = oneLine(inside)
-		}
+		heading := oneLine(pathname.Short(change.Path, here))
 		if change.Created {
 			heading += " (new)"
 		} else if change.Deleted {

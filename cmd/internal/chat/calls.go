@@ -58,7 +58,7 @@ func outcomeRow(look console.Look, event agent.Finished) string {
 		mark, outcome = look.Paint(console.Yellow, "■ "), "stopped"
 	case result.Exit != nil && result.Exit.Code != 0:
 		outcome = fmt.Sprint("exit ", result.Exit.Code)
-	case result.Denied():
+	case result.Denied:
 		outcome = "denied"
 	case result.Failed:
 		outcome = strings.TrimPrefix(neat.FirstLine(ansi.Strip(result.Text)), tools.Canonical(event.Call.Name)+" was not run: ")

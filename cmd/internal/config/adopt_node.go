@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"sven/index/pathname"
 )
 
 // Telegram is channels.telegram of node.yaml.
@@ -56,7 +58,7 @@ func (s Source) JobsFile() (string, error) {
 		return "", err
 	}
 	written := expand(tree.at("scheduler", "jobs_file").text, s.Getenv, func(string) {})
-	return absolute(filepath.Dir(s.NodeFile()), expandHome(cmp.Or(written, "scheduler/jobs.yaml"), s.Home)), nil
+	return absolute(filepath.Dir(s.NodeFile()), pathname.ExpandHome(s.Home, cmp.Or(written, "scheduler/jobs.yaml"))), nil
 }
 
 // Telegram adds the channel as a whole, so that nobody is admitted to a bot that the user has set up.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"sven/index/pathname"
 	"sven/tools/permission"
 )
 
@@ -215,7 +216,7 @@ func (d *decoder) scalar(k key, n *node, v reflect.Value) error {
 		}
 		d.keyVariables = append(d.keyVariables, text)
 	case k.is("program"), k.is("path"):
-		if text = expandHome(text, d.source.Home); k.is("path") {
+		if text = pathname.ExpandHome(d.source.Home, text); k.is("path") {
 			text = absolute(d.dir, text)
 		}
 		v.SetString(text)
@@ -241,19 +242,7 @@ func (d *decoder) text(k key, text string) string {
 	return text
 }
 
-func expandHome(path, home string) string {
-	if home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return filepath.Join(home, path[1:])
-	}
-	return path
-}
-
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
+func absolute(dir, path string) string { return filepath.Clean(pathname.From(dir, path)) }
 
 // faultAt is an error about a merged key, at the line that last set it.
 func (c *Config) faultAt(path, problem string) error {

@@ -74,7 +74,7 @@ func ProjectRoot(dir string) string {
 // candidates lists the files that may hold configuration in the project at root.
 func (s Source) candidates(root string) (candidates []layer) {
 	if s.File != "" {
-		candidates = append(candidates, layer{file: absolute(s.Dir, expandHome(s.File, s.Home)), dir: s.Dir, owner: flagFile})
+		candidates = append(candidates, layer{file: absolute(s.Dir, pathname.ExpandHome(s.Home, s.File)), dir: s.Dir, owner: flagFile})
 	}
 	for _, file := range append(systemFiles(), s.configFiles()...) {
 		candidates = append(candidates, layer{file: file, dir: s.Dir, owner: userFile})

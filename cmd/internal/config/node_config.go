@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"sven/index/pathname"
 )
 
 // Node is the schema of node.yaml. No key is safe, so a project's file counts only once it is trusted.
@@ -75,7 +77,7 @@ func (s Source) nodeCandidates(root string) (candidates []layer) {
 		}
 	}
 	if s.File != "" {
-		candidates = append(candidates, layer{file: absolute(s.Dir, expandHome(s.File, s.Home)), dir: s.Dir, owner: flagFile})
+		candidates = append(candidates, layer{file: absolute(s.Dir, pathname.ExpandHome(s.Home, s.File)), dir: s.Dir, owner: flagFile})
 	}
 	return candidates
 }

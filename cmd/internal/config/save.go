@@ -12,8 +12,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"sven/tools/permission"
 	"sven/tools/whole"
 )
@@ -128,16 +126,10 @@ func lastExisting(files []string) string {
 }
 
 func lock(ctx context.Context, dir string) (unlock func(), err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("making sven's config folder: %w", err)
+	if unlock, err = whole.LockWithin(ctx, lockPatience, dir, ".lock"); err != nil {
+		err = fmt.Errorf("cannot save in sven's config folder: %w", err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, lockPatience, errors.New("another sven is saving; try again"))
-	defer cancel()
-	held := flock.New(filepath.Join(dir, ".lock"))
-	if _, err := held.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("cannot save in %s: %w", dir, cmp.Or(context.Cause(ctx), err))
-	}
-	return func() { _ = held.Close() }, nil
+	return unlock, err
 }
 
 // readToChange fails on a file that its owner has made read-only, which a rename would not notice.

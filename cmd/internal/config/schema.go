@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"sven/index/pathname"
 	"sven/tools/spelling"
 )
 
@@ -67,7 +68,7 @@ func (f field) reset(v reflect.Value, home string) {
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.ValueOf(strings.Split(text, ",")))
 	default:
-		if err := f.parse(v, expandHome(text, home)); err != nil {
+		if err := f.parse(v, pathname.ExpandHome(home, text)); err != nil {
 			panic("the default of " + f.name + " " + err.Error())
 		}
 	}

@@ -4,12 +4,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/gofrs/flock"
+	"sven/tools/whole"
 )
 
 // A history file past maxHistory is cut to its newer half. An entry past maxEntry is not saved.
@@ -60,14 +59,11 @@ func (h *history) add(entry string) error {
 }
 
 func (h *history) save(line string) error {
-	if err := os.MkdirAll(filepath.Dir(h.path), 0o700); err != nil {
+	unlock, err := whole.Lock(h.path)
+	if err != nil {
 		return err
 	}
-	lock := flock.New(h.path) // which creates it, for the user alone
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer unlock()
 	file, err := os.OpenFile(h.path, os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
 		return err

@@ -14,12 +14,12 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/gofrs/flock"
 
 	"sven/cmd/internal/config"
 	"sven/index/pathname"
 	"sven/tools/files"
 	"sven/tools/permission"
+	"sven/tools/whole"
 )
 
 const (
@@ -56,11 +56,11 @@ func (m *Mover) akvanSkills(from string) {
 		m.record("skills/"+link, leaving("it is a symbolic link"))
 	}
 	if !m.DryRun && len(theirs) > 0 {
-		lock := flock.New(filepath.Join(to, ".lock"))
-		if !m.found("skills", errors.Join(os.MkdirAll(to, 0o700), lock.Lock())) {
+		unlock, err := whole.Lock(filepath.Join(to, ".lock"))
+		if !m.found("skills", err) {
 			return
 		}
-		defer lock.Close()
+		defer unlock()
 	}
 	own, _, _ := skillsIn(to)                                            // there may be no such folder yet
 	manifest, _ := os.ReadFile(filepath.Join(from, ".bundled_manifest")) // nor such a file

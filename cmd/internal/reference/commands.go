@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sven/cmd/internal/outline"
+	"sven/tools/neat"
 )
 
 // Commands writes the command reference. The first command is sven itself.
@@ -14,7 +15,7 @@ func Commands(commands []outline.Command) string {
 	var index [][]string
 	for _, command := range commands {
 		if strings.Count(command.Path, " ") == 1 {
-			index = append(index, []string{fmt.Sprintf("[`%s`](%s)", command.Path, anchor(command.Path)), plain(capital(command.Usage))})
+			index = append(index, []string{fmt.Sprintf("[`%s`](%s)", command.Path, anchor(command.Path)), plain(neat.Capital(command.Usage))})
 		}
 	}
 	p.table([]string{"Command", "Does"}, index)
@@ -29,7 +30,7 @@ func Commands(commands []outline.Command) string {
 	for _, command := range commands[1:] {
 		p.block("#%s %s", strings.Repeat("#", min(strings.Count(command.Path, " "), 2)), command.Path)
 		if usage := plain(command.Usage); command.Arguments == "" {
-			p.block("%s.", capital(usage))
+			p.block("%s.", neat.Capital(usage))
 		} else {
 			p.block("`%s %s`: %s.", command.Path, command.Arguments, usage)
 		}
@@ -48,7 +49,7 @@ func (p *page) flags(title string, flags []outline.Flag, inherited bool) {
 	var rows [][]string
 	for _, flag := range flags {
 		if flag.Inherited == inherited {
-			rows = append(rows, []string{code(strings.Split(flag.Names, ", ")...), plain(capital(flag.Usage))})
+			rows = append(rows, []string{code(strings.Split(flag.Names, ", ")...), plain(neat.Capital(flag.Usage))})
 		}
 	}
 	p.table([]string{title, "Meaning"}, rows)

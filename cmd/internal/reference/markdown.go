@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // page is Markdown in the making.
@@ -55,15 +54,6 @@ func plain(text string) string {
 		parts[i] = escape.Replace(parts[i])
 	}
 	return strings.Join(parts, "`")
-}
-
-func capital(text string) string {
-	if text == "" {
-		return ""
-	}
-	letters := []rune(text)
-	letters[0] = unicode.ToUpper(letters[0])
-	return string(letters)
 }
 
 func code(words ...string) string { return "`" + strings.Join(words, "`, `") + "`" }

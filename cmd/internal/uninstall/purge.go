@@ -2,7 +2,6 @@ package uninstall
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 
 	"sven/index/pathname"
 	"sven/tools/permission"
+	"sven/tools/sandbox"
 )
 
 // Folder is one in which sven keeps a user's things.
@@ -49,7 +49,7 @@ func (p *Plan) Folders(folders []Folder, purge bool, home string, precious ...st
 			if doubt := f.doubt(path, permission.Resolve(home), precious); doubt != "" {
 				p.Keep(path, "%s, so it may not be sven's alone; look through it, and delete it yourself", doubt)
 			} else {
-				p.Add("delete "+path+", with all "+f.Holds, func(context.Context) error { return removeTree(path) })
+				p.Add("delete "+path+", with all "+f.Holds, func(context.Context) error { return sandbox.RemoveTree(path) })
 			}
 		}
 	}
@@ -91,23 +91,4 @@ func (f Folder) doubt(path, home string, precious []string) string {
 		}
 	}
 	return ""
-}
-
-// removeTree follows no link. Go's module cache, which the sandbox keeps, has folders that nobody may write.
-func removeTree(path string) error {
-	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	root, err := os.OpenRoot(path)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, _ error) error { // RemoveAll reports what is left
-		if entry != nil && entry.IsDir() {
-			_ = root.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
+
+	"sven/tools/chans"
 )
 
 const (
@@ -75,10 +77,7 @@ func (a *Account) signIn(ctx context.Context, encrypt bool) (*imapclient.Client,
 			if change.NumMessages == nil {
 				return
 			}
-			select {
-			case a.news <- struct{}{}:
-			default:
-			}
+			chans.Ring(a.news)
 		},
 	}}
 	var client *imapclient.Client

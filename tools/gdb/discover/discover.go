@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"sven/index/charset"
+	"sven/index/pathname"
 	"sven/tools/neat"
 	"sven/tools/whole"
 )
@@ -172,13 +173,10 @@ func badSyntax(line int) error { return fmt.Errorf("its syntax is wrong at line 
 // resolve makes a path absolute, or empty if it is not known. Projects from Windows write backslashes.
 func resolve(dir, path string) string {
 	path = strings.ReplaceAll(path, `\`, "/")
-	switch {
-	case path == "" || strings.Contains(path, unknown):
+	if path == "" || strings.Contains(path, unknown) {
 		return ""
-	case filepath.IsAbs(path):
-		return filepath.Clean(path)
 	}
-	return filepath.Join(dir, path)
+	return filepath.Clean(pathname.From(dir, path))
 }
 
 // folderVariable gives an environment variable only if it names a folder, so that no project can copy a secret into a command.

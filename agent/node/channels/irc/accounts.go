@@ -10,6 +10,7 @@ import (
 	"github.com/ergochat/irc-go/ircmsg"
 
 	"sven/agent/node/channels"
+	"sven/tools/chans"
 )
 
 // What may wait for WHOIS. The longer a message waits, the less the answer says about who sent it.
@@ -35,7 +36,7 @@ func (s *session) doubt(source string, heard channels.Incoming) {
 	switch {
 	case i < 0 && len(s.unverified) < mostSenders:
 		s.unverified = append(s.unverified, &batch{source: source, messages: []channels.Incoming{heard}, since: time.Now()})
-		signal(s.doubted)
+		chans.Ring(s.doubted)
 	case i >= 0 && len(s.unverified[i].messages) < mostMessages:
 		s.unverified[i].messages = append(s.unverified[i].messages, heard)
 	default:
@@ -68,7 +69,7 @@ func (s *session) verify(ctx context.Context) error {
 	default:
 	}
 	if s.unverified = s.unverified[1:]; len(s.unverified) > 0 {
-		signal(s.doubted)
+		chans.Ring(s.doubted)
 	}
 	s.state.Unlock()
 	for _, heard := range b.messages {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"sven/agent/node/channels"
+	"sven/tools/chans"
 )
 
 // tendEvery is how often sven checks that the server is still there, and asks again for its nick and channels.
@@ -103,13 +104,6 @@ func (s *session) work(ctx context.Context) (err error) {
 	return err
 }
 
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
 // note follows nicks and sven's channels.
 func (s *session) note(message ircmsg.Message) {
 	s.state.Lock()
@@ -141,10 +135,10 @@ func (s *session) note(message ircmsg.Message) {
 	case "NOTICE":
 		if channels.Fold(from) == "nickserv" && s.Password != "" {
 			slog.Info("irc: NickServ says", "text", unformatted(param(message, -1)))
-			signal(s.untended)
+			chans.Ring(s.untended)
 		}
 	case rplLoggedIn:
-		signal(s.untended)
+		chans.Ring(s.untended)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"sven/agent/node/channels"
 	"sven/protocol"
 	"sven/tools/child"
+	"sven/tools/neat"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 
 // Listen runs signal-cli. That has acknowledged a message by the time it prints it, so its output is read to the end.
 func (a *Account) Listen(ctx context.Context, inbox channels.Inbox) error {
-	var complaint lastLine
+	var complaint child.Tail
 	cmd := exec.Command(a.Program, "-a", a.Number, "jsonRpc")
 	from, stdout, err := os.Pipe()
 	if err != nil {
@@ -72,7 +73,8 @@ func (a *Account) Listen(ctx context.Context, inbox channels.Inbox) error {
 	a.conn.Store(nil)
 	process.Stop(stopGrace)
 	work.Wait()
-	return fmt.Errorf("signal-cli stopped: %s", cmp.Or(complaint.String(), "it gave no reason"))
+	said := strings.TrimSpace(complaint.String())
+	return fmt.Errorf("signal-cli stopped: %s", cmp.Or(neat.Cut(said[strings.LastIndexByte(said, '\n')+1:], 500), "it gave no reason"))
 }
 
 // greet waits for signal-cli's first answer, which comes once it holds the account.
@@ -154,25 +156,4 @@ func (a *Account) receive(params []byte, inbox channels.Inbox) error {
 		in.Attachments = append(in.Attachments, channels.Attachment{Ref: file.ID, Name: file.Name, MediaType: file.MediaType, Size: file.Size, Spoken: spoken})
 	}
 	return inbox.Receive(in)
-}
-
-// lastLine keeps the end of what is written to it.
-type lastLine struct {
-	mu   sync.Mutex
-	tail []byte
-}
-
-func (l *lastLine) Write(data []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.tail = append(l.tail, data...)
-	l.tail = l.tail[max(0, len(l.tail)-500):]
-	return len(data), nil
-}
-
-func (l *lastLine) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	text := strings.TrimSpace(string(l.tail))
-	return text[strings.LastIndexByte(text, '\n')+1:]
 }
