@@ -26,7 +26,7 @@ const (
 
 var (
 	errPrivate = errors.New("the file may hold credentials")
-	errHuge    = fmt.Errorf("the file is over %d MB", maxText>>20)
+	errHuge    = fmt.Errorf("the file is over %d MiB", maxText>>20)
 )
 
 func skipFor(err error) Skip {

@@ -69,7 +69,7 @@ func (v *View) Filter(keep func(*File) bool) *View {
 }
 
 // Text returns a file's text as UTF-8 without a byte order mark: what the offsets of its symbols count in.
-// It fails on a file that is binary, private, unreadable or over 16 MB.
+// It fails on a file that is binary, private, unreadable or over 16 MiB.
 func (v *View) Text(f *File) ([]byte, error) {
 	r := readers.Get().(*lines.Reader)
 	defer readers.Put(r)

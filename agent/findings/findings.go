@@ -59,7 +59,7 @@ func Read(ctx context.Context, ws *tools.Workspace, path string) ([]byte, error)
 
 // ReadDisk returns a text file as an editor shows it.
 func ReadDisk(path string) ([]byte, error) {
-	data, err := whole.Read(path, maxFile>>20)
+	data, err := whole.Read(path, maxFile)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}

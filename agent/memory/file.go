@@ -109,7 +109,7 @@ func locate(dir, name string) string {
 
 // read takes a missing file for an empty one.
 func read(path string) (text string, saved style, err error) {
-	data, err := whole.Read(path, maxFile>>20)
+	data, err := whole.Read(path, maxFile)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return "", style{}, nil

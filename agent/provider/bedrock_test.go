@@ -58,7 +58,7 @@ func TestBedrockStreams(t *testing.T) {
 		"overflow":     {body: failing("validationException", "Input is too long for requested model."), is: model.ErrOverflow},
 		"cut frame":    {body: half + half[:30], want: "|ok|finished"},
 		"bad checksum": {body: half + strings.Replace(half, "half", "hale", 1), want: "|ok|finished"},
-		"huge frame":   {body: linesAsFrames(strings.Repeat(" ", maxEvent)), want: "over 32 MB"},
+		"huge frame":   {body: linesAsFrames(strings.Repeat(" ", maxEvent)), want: "over 32 MiB"},
 	})
 }
 

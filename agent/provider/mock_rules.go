@@ -54,10 +54,10 @@ func (s *scalar) UnmarshalYAML(node ast.Node) error {
 	return yaml.NodeToValue(node, (*string)(s))
 }
 
-const mockRulesMB = 1
+const maxMockRules = 1 << 20
 
 func loadMockRules(path string) ([]mockRule, error) {
-	data, err := whole.Read(path, mockRulesMB)
+	data, err := whole.Read(path, maxMockRules)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the mock's rules in %s: %w; correct SVEN_MOCK_RESPONSES or mock_responses_file", path, err)
 	}

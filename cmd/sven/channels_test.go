@@ -227,7 +227,7 @@ func TestChatAttachments(t *testing.T) {
 			t.Errorf("%s gave %d images", sent.document.FileName, last.Images)
 		}
 	}
-	w.tg.Await(chatOwner, "film.mp4: it is larger than 25 MB")
+	w.tg.Await(chatOwner, "film.mp4: it is larger than 25 MiB")
 	if saved, _ := filepath.Glob(w.Path(at.NodeWorkspace + "/attachments/*")); len(saved) != 2 || w.Read(at.NodeWorkspace+"/attachments/1-1-env") != "KEY=1" {
 		t.Errorf("saved %q", saved)
 	}

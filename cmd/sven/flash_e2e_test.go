@@ -80,7 +80,7 @@ func TestFirmwareIsFlashedSlowly(t *testing.T) {
 	b.session.Answer("once")
 	b.w.Model.Play(at.Use("gdb_command", `{"command":"load","timeout_secs":1}`))
 	turn := b.session.Begin("flash it")
-	turn.Until("KB written")
+	turn.Until("KiB written")
 	finish()
 	at.Contains(t, strings.Join(turn.Wait().Questions(), ""), "overwrites the target's firmware")
 	at.Contains(t, lastResult(b.w), "Loading section .text", "Transfer rate")

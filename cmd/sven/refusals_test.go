@@ -31,12 +31,12 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 	}{
 		"launch.json":     {".vscode/launch.json", brackets, discover, "over 100,000 lists"},
 		"runners.yaml":    {"build/zephyr/runners.yaml", brackets[:201], discover, "limit of 200 levels"},
-		"Embed.toml":      {"Embed.toml", strings.Repeat("#\n", 128<<10+1), discover, "256 KB"},
+		"Embed.toml":      {"Embed.toml", strings.Repeat("#\n", 128<<10+1), discover, "256 KiB"},
 		"languages.toml":  {"~/.config/helix/languages.toml", strings.Repeat("#\n", 256<<10+1), list{"editors", "install", "helix"}, "512 KiB"},
 		"deep mock rules": {"rules.yaml", brackets[:201], list{"--model", "mock", "go"}, "limit of 200 levels"},
-		"long mock rules": {"rules.yaml", strings.Repeat("#", 1<<20+1), list{"--model", "mock", "go"}, "1 MB"},
+		"long mock rules": {"rules.yaml", strings.Repeat("#", 1<<20+1), list{"--model", "mock", "go"}, "1 MiB"},
 		"no chat":         {"c.yaml", strings.Repeat("a: b\n", 300_000), list{"chats", "import", "c.yaml"}, "over 1 MiB outside"},
-		"jobs":            {jobsFile, strings.Repeat("#", 16<<20+1), list{"schedule", "list"}, "16 MB"},
+		"jobs":            {jobsFile, strings.Repeat("#", 16<<20+1), list{"schedule", "list"}, "16 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

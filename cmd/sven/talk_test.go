@@ -148,7 +148,7 @@ func TestTalkAtTheCommandLine(t *testing.T) {
 		}
 	}
 	want(laptop.Run("\ufeffone\r\n\r\ntwo\x1b[2J\n", "peer", "chat", "lab"), 0, "heard one\nheard two␛[2J\n")
-	want(laptop.Run(strings.Repeat("x", 64<<10+1)+"\nthree", "peer", "chat", "lab"), 1, "the limit is 64 KB", "heard three")
+	want(laptop.Run(strings.Repeat("x", 64<<10+1)+"\nthree", "peer", "chat", "lab"), 1, "the limit is 64 KiB", "heard three")
 	want(laptop.Run("", "peer", "chat", "nobody"), 2, `there is no peer "nobody"; swarm.peers has lab`)
 
 	// A script's send and wait are two conversations.

@@ -108,7 +108,7 @@ func TestWebFetchReadsWhatServersSend(t *testing.T) {
 		"/cells": {"| a\\|b | `x\\|\\|y` |", "k\n\nv\n\n```\np|q\n```", "Sum\n\nBody", "- [x] done\n\n$x^2$"},
 		"/sjis":  {"日本"}, "/latin": {"café"}, "/utf16": {"hi"}, "/late": {"naïve"}, "/json": {`{"a": "<b>"}`},
 		"/pdf": {"[Page 1]\nCafé noir\nnext"}, "/cut": {"!", "PDF cannot be read"}, "/absurd": {"!", "PDF cannot be read"},
-		"/zip": {"!", "application/zip"}, "/deep": {"!", "512"}, "/bomb": {"!", "10 MB"}, "/loop": {"!", "more than 10 times"},
+		"/zip": {"!", "application/zip"}, "/deep": {"!", "512"}, "/bomb": {"!", "10 MiB"}, "/loop": {"!", "more than 10 times"},
 		"/missing": {"!", "404 Not Found"}, "/to?url=file:///etc/passwd": {"!", "only http"},
 	} {
 		at.Lacks(t, hostGets(t, host, "web_fetch", at.JSON(files{"url": site.url + path}), want...).Text(), "MENU", "CODE", "LEGAL")

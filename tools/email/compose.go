@@ -161,7 +161,7 @@ func (l letter) check() error {
 	case l.subject == "" || len(l.subject) > mostLine:
 		return fmt.Errorf("give a subject, of at most %d bytes", mostLine)
 	case strings.TrimSpace(l.body) == "" || len(l.body) > mostBody:
-		return fmt.Errorf("give a body, of at most %d MB", mostBody>>20)
+		return fmt.Errorf("give a body, of at most %d MiB", mostBody>>20)
 	case strings.ContainsFunc(l.body, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
 		return errors.New("the body has control characters, which the user could not be shown; remove them")
 	}

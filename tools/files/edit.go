@@ -76,7 +76,7 @@ func (s *snapshot) checkEditable() error {
 	case s.binary:
 		return fmt.Errorf("%s is a binary file, and only text can be edited", s.name)
 	case s.partial:
-		return fmt.Errorf("%s is over %d MB, too large to edit; use a command such as sed", s.name, maxEditable>>20)
+		return fmt.Errorf("%s is over %d MiB, too large to edit; use a command such as sed", s.name, maxEditable>>20)
 	case !s.encoding.Plain():
 		stored := s.data[len(s.encoding.BOM):]
 		if again, err := s.encoding.Encode(s.encoding.Decode(stored)); err != nil || !bytes.Equal(again, stored) {

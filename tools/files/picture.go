@@ -11,7 +11,7 @@ const maxPictureFile = 64 << 20
 
 func showPicture(s *snapshot) (string, []tools.Image, error) {
 	if s.info.Size() > maxPictureFile {
-		return "", nil, fmt.Errorf("%s is an image of over %d MB; make a smaller copy and read that", s.name, maxPictureFile>>20)
+		return "", nil, fmt.Errorf("%s is an image of over %d MiB; make a smaller copy and read that", s.name, maxPictureFile>>20)
 	}
 	data := s.data
 	if s.partial {

@@ -92,5 +92,5 @@ func (d *desk) showText(ctx context.Context, s *snapshot, first, limit int) (str
 		return "", s.failure("read", err)
 	}
 	text := s.encoding.Reader(file)
-	return d.page(streamedLines{d.scrub, bufio.NewReaderSize(text, headSize), ctx.Err}, first, limit, fmt.Sprintf("%d MB", s.info.Size()>>20))
+	return d.page(streamedLines{d.scrub, bufio.NewReaderSize(text, headSize), ctx.Err}, first, limit, fmt.Sprintf("%d MiB", s.info.Size()>>20))
 }

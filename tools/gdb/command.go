@@ -112,7 +112,7 @@ func (d *Debugger) grantFor(c command) string {
 	if !abbreviates(c.name, "source", 2) {
 		return c.text
 	}
-	script, err := whole.Read(d.ws.Abs(c.rest), 1)
+	script, err := whole.Read(d.ws.Abs(c.rest), 1<<20)
 	if err != nil || patterns().erasure.Match(script) {
 		return ""
 	}

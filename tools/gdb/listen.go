@@ -32,7 +32,7 @@ func (s *session) listen(crashed func()) {
 	}
 	s.trouble = fmt.Errorf("%w%s", errEnded, prefixed(": ", tools.Clip(strings.TrimSpace(last.text(s.ws)), 1000)))
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		s.trouble = fmt.Errorf("%w, as its answer was over %d MB; ask for less at a time", errEnded, maxLine>>20)
+		s.trouble = fmt.Errorf("%w, as its answer was over %d MiB; ask for less at a time", errEnded, maxLine>>20)
 	}
 	closing := s.closing
 	if closing {
@@ -90,7 +90,7 @@ func (s *session) print(text string) {
 // showProgress gives no percentage, since GDB's total counts the debug sections too. GDB reports at most twice a second.
 func (r *request) showProgress(download mi.Value) {
 	if sent, _ := strconv.Atoi(download.Find("total-sent").Text); sent > 0 && r.progress != nil {
-		_, _ = fmt.Fprintf(r.progress, "%d KB written\n", (sent+1023)>>10)
+		_, _ = fmt.Fprintf(r.progress, "%d KiB written\n", (sent+1023)>>10)
 	}
 }
 

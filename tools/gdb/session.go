@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// maxLine holds a dump of 32 MB through MI.
+	// maxLine holds a dump of 32 MiB through MI.
 	maxLine = 65 << 20
 	// quitWait is how long GDB has to give up a command, and leaveWait to let go of the target.
 	quitWait, leaveWait = 5 * time.Second, time.Second

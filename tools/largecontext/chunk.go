@@ -152,7 +152,7 @@ func (v *survey) gather(ctx context.Context, ranges []lineRange) (rows []row, er
 		} else if err != nil {
 			return nil, err
 		} else if size > maxGathered {
-			return nil, fmt.Errorf("a model is asked about at most %d MB at a time, and this is more. %s", maxGathered>>20, howToNarrow)
+			return nil, fmt.Errorf("a model is asked about at most %d MiB at a time, and this is more. %s", maxGathered>>20, howToNarrow)
 		}
 	}
 	return rows, nil

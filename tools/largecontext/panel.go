@@ -84,7 +84,7 @@ func (p *panel) admit(ctx context.Context, view tools.View, chunks []chunk) erro
 		}
 	case tools.ApprovalsDeny:
 	}
-	return fmt.Errorf("this would take %s. Over %d requests or %d MB need the user's approval, and none was given, so do not send it all in parts either. %s",
+	return fmt.Errorf("this would take %s. Over %d requests or %d MiB need the user's approval, and none was given, so do not send it all in parts either. %s",
 		cost, unaskedRequests, unaskedBytes>>20, howToNarrow)
 }
 

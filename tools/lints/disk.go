@@ -79,7 +79,7 @@ func load(path string) (string, error) {
 	defer readers.Put(reader)
 	text, whole, err := reader.Text(file, maxText)
 	if err == nil && !whole {
-		err = fmt.Errorf("the file is over %d MB", maxText>>20)
+		err = fmt.Errorf("the file is over %d MiB", maxText>>20)
 	}
 	return strings.ToValidUTF8(string(text), "\uFFFD"), err
 }

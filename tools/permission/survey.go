@@ -202,6 +202,6 @@ func entries(path string) []fs.DirEntry {
 
 // smallFile returns the text of a regular file of at most 1 MiB.
 func smallFile(path string) (text string, ok bool) {
-	data, err := whole.Read(path, 1)
+	data, err := whole.Read(path, 1<<20)
 	return string(data), err == nil
 }

@@ -133,7 +133,7 @@ func (o *output) keep(text string) {
 	n, err := o.file.WriteString(text[:min(int64(len(text)), maxKept-o.kept)])
 	o.kept, o.lost = o.kept+int64(n), err
 	if err == nil && n < len(text) {
-		o.lost = fmt.Errorf("the limit is %d MB; send longer output to a file", maxKept>>20)
+		o.lost = fmt.Errorf("the limit is %d MiB; send longer output to a file", maxKept>>20)
 	}
 }
 

@@ -93,7 +93,7 @@ func (s *Shell) prepare(_ context.Context, args shellArgs) (*tools.Action, error
 	case strings.ContainsRune(args.Command, 0):
 		return nil, errors.New(`a command cannot hold a NUL byte; have printf '\0' make it`)
 	case len(args.Command) > maxCommand:
-		return nil, errors.New("the command is over 128 KB; write it to a file and run that")
+		return nil, errors.New("the command is over 128 KiB; write it to a file and run that")
 	case args.TimeoutSecs < 0 || args.TimeoutSecs > int(maxTimeout.Seconds()):
 		return nil, errors.New("timeout_secs must be from 1 to 3600; use background for longer work")
 	}

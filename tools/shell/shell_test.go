@@ -129,7 +129,7 @@ func TestHugeOutputKeepsMemoryFlat(t *testing.T) {
 			t.Errorf("%s: %d bytes of result, %d of heap", command, len(text), peak)
 		}
 		if strings.HasPrefix(command, "head") {
-			r.want(r.call("buf_status", args{"handle": r.handle(text)}).Text, "70000000 bytes", "the limit is 64 MB")
+			r.want(r.call("buf_status", args{"handle": r.handle(text)}).Text, "70000000 bytes", "the limit is 64 MiB")
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (j *job) prepareWrite(data string) (*tools.Action, error) {
 
 func (j *job) checkTyped(text string) error {
 	if len(text) > maxCommand {
-		return errors.New("the text is over 128 KB; write it to a file for the program to read")
+		return errors.New("the text is over 128 KiB; write it to a file for the program to read")
 	}
 	for _, r := range text {
 		if unicode.IsControl(r) && r != '\n' && (r != '\t' || j.command.Terminal) {

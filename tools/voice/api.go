@@ -84,7 +84,7 @@ func (a api) send(ctx context.Context, path, mediaType string, body []byte) ([]b
 	}
 	answer, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, mostAnswerBytes))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, fmt.Errorf("the answer of %s is over the limit of %d MB; check tools.voice.%s", a.name, mostAnswerBytes>>20, a.urlSetting)
+		return nil, fmt.Errorf("the answer of %s is over the limit of %d MiB; check tools.voice.%s", a.name, mostAnswerBytes>>20, a.urlSetting)
 	} else if err != nil {
 		return nil, a.brokeOff(err)
 	}

@@ -70,7 +70,7 @@ func (s *Speaker) speakRealtime(ctx context.Context, text, voice string) ([]byte
 			return wav(samples), nil
 		}
 	}
-	return nil, fmt.Errorf("%s sent more than %d MB of speech; shorten the text", service.name, mostAnswerBytes>>20)
+	return nil, fmt.Errorf("%s sent more than %d MiB of speech; shorten the text", service.name, mostAnswerBytes>>20)
 }
 
 func quoted(text string) []byte {

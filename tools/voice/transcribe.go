@@ -14,7 +14,7 @@ import (
 // mostAudioBytes leaves room for the form within the 25 MiB that OpenAI takes.
 const mostAudioBytes = 25<<20 - 1<<10
 
-var errTooLong = errors.New("the recording is larger than 25 MB; compress it or cut it into parts, with ffmpeg for example")
+var errTooLong = errors.New("the recording is larger than 25 MiB; compress it or cut it into parts, with ffmpeg for example")
 
 // Transcriber turns speech into text, through OpenAI's API.
 type Transcriber struct{ Endpoint }
@@ -53,7 +53,7 @@ func (t *Transcriber) Transcribe(ctx context.Context, audio []byte) (string, err
 }
 
 func readRecording(path string) ([]byte, error) {
-	audio, err := whole.Read(path, 25) // Transcribe holds it to the byte
+	audio, err := whole.Read(path, 25<<20) // Transcribe holds it to the byte
 	if errors.Is(err, whole.ErrTooLarge) {
 		return nil, errTooLong
 	} else if err != nil {

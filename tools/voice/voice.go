@@ -45,7 +45,7 @@ type arguments struct {
 	Action     string `json:"action" enum:"synthesize,transcribe,call"`
 	Text       string `json:"text,omitzero" doc:"synthesize: plain text, as it is to be spoken"`
 	OutputPath string `json:"output_path,omitzero" doc:"synthesize: omit for a new file in the working directory"`
-	AudioPath  string `json:"audio_path,omitzero" doc:"transcribe: a recording of up to 25 MB"`
+	AudioPath  string `json:"audio_path,omitzero" doc:"transcribe: a recording of up to 25 MiB"`
 	To         string `json:"to,omitzero" doc:"call: the number with its country code, as in +14155550123"`
 	Script     string `json:"script,omitzero" doc:"call: plain text, which is read out once"`
 	Voice      string `json:"voice,omitzero" doc:"Omit unless the user names one of the service's voices"`

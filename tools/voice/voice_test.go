@@ -80,7 +80,7 @@ func TestSpeech(t *testing.T) {
 		"a dropped connection":     {text: "x", path: "a.mp3", faults: []voicetest.Fault{{}}, want: "!no answer from ElevenLabs", file: old},
 		"a redirect":               {text: "x", path: "a.mp3", faults: []voicetest.Fault{{Status: 307}}, want: "!check tools.voice.tts_api_url", file: old},
 		"a web page":               {text: "x", path: "a.mp3", faults: []voicetest.Fault{{Status: 200, Body: "<html>"}}, want: "!not an MP3", file: old},
-		"too large an answer":      {text: "x", path: "a.mp3", faults: []voicetest.Fault{{Status: 200, Body: strings.Repeat("x", mostAnswerBytes+1)}}, want: "!limit of 64 MB", file: old},
+		"too large an answer":      {text: "x", path: "a.mp3", faults: []voicetest.Fault{{Status: 200, Body: strings.Repeat("x", mostAnswerBytes+1)}}, want: "!limit of 64 MiB", file: old},
 		"the speech endpoint":      {model: "tts-1", text: "x", path: "a.mp3", want: "Wrote", file: voicetest.MP3 + "x"},
 		"past its limit":           {model: "tts-1", text: strings.Repeat("x", 4097), path: "a.mp3", want: "!takes 4096", file: old},
 		"realtime":                 {model: realtime, text: `say "hi"`, path: "a.wav", want: "Wrote", file: header + `say "hi"`},
@@ -130,7 +130,7 @@ func TestTranscription(t *testing.T) {
 	grow(mostAudioBytes + 1)
 	r.write("text.mp3", "\xff\xfea\x00")
 	r.write("empty.mp3", "")
-	for name, want := range map[string]string{"long": "!25 MB", "text.mp3": "!not a recording", "empty.mp3": "!not a recording", ".": "!regular", "gone": "!no such file", "": "!give"} {
+	for name, want := range map[string]string{"long": "!25 MiB", "text.mp3": "!not a recording", "empty.mp3": "!not a recording", ".": "!regular", "gone": "!no such file", "": "!give"} {
 		r.want(want, "transcribe", args{"audio_path": name})
 	}
 	if r.server.Requests() != before {

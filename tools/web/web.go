@@ -85,7 +85,7 @@ func exchange(request *http.Request, transport *http.Transport) (reply, error) {
 	if err != nil {
 		return reply{}, fmt.Errorf("the answer broke off: %w", causeOf(request.Context(), err))
 	} else if len(body) > limit {
-		return reply{}, fmt.Errorf("the answer is larger than the limit of %d MB; look for a smaller page", limit>>20)
+		return reply{}, fmt.Errorf("the answer is larger than the limit of %d MiB; look for a smaller page", limit>>20)
 	}
 	return reply{response.StatusCode, response.Header, body}, nil
 }

@@ -13,15 +13,16 @@ var (
 	ErrTooLarge   = errors.New("it is over the limit")
 )
 
-// Read gives all of a regular file of at most so many MB, and so waits for no pipe. An error leaves the path for the caller to name.
-func Read(path string, megabytes int) (data []byte, err error) {
+// Read gives all of a regular file of at most limit bytes, a whole number of MiB, and so waits for no pipe.
+// An error leaves the path for the caller to name.
+func Read(path string, limit int64) (data []byte, err error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 	case !info.Mode().IsRegular():
 		err = ErrNotRegular
-	case info.Size() > int64(megabytes)<<20:
-		err = fmt.Errorf("%w of %d MB", ErrTooLarge, megabytes)
+	case info.Size() > limit:
+		err = fmt.Errorf("%w of %d MiB", ErrTooLarge, limit>>20)
 	default:
 		data, err = os.ReadFile(path)
 	}

@@ -23,7 +23,7 @@ import (
 // mostFileBytes is the limit of a file, in either direction.
 const mostFileBytes = 25 << 20
 
-var errTooLarge = fmt.Errorf("it is larger than %d MB", mostFileBytes>>20)
+var errTooLarge = fmt.Errorf("it is larger than %d MiB", mostFileBytes>>20)
 
 // compose adds to the sender's words all that the model should know with them.
 func (c *chat) compose(prompt *agent.Prompt, m message) error {

@@ -151,7 +151,7 @@ func (c *chat) sendParts(to string, stored store.Outbound, body content) error {
 	if !ok {
 		return errors.New("this channel carries no files")
 	} else if int64(len(stored.File)) > uploader.MostBytes() {
-		return fmt.Errorf("this channel takes files of at most %d MB", uploader.MostBytes()>>20)
+		return fmt.Errorf("this channel takes files of at most %d MiB", uploader.MostBytes()>>20)
 	}
 	file := File{Name: body.FileName, Key: partKey(stored.Key, len(parts)), Data: stored.File}
 	file.MediaType, _, _ = mime.ParseMediaType(cmp.Or(mime.TypeByExtension(filepath.Ext(file.Name)), http.DetectContentType(file.Data)))

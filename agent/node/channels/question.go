@@ -65,7 +65,7 @@ func (c *chat) asking() bool {
 // ask puts a question, waits for its answer, and then shows in its message what became of it.
 func (c *chat) ask(ctx context.Context, q *question) (answer choice, err error) {
 	if len(q.text) > mostQuestionBytes {
-		return answer, fmt.Errorf("it is too long to be read in a chat, at over %d KB; do it in smaller steps", mostQuestionBytes>>10)
+		return answer, fmt.Errorf("it is too long to be read in a chat, at over %d KiB; do it in smaller steps", mostQuestionBytes>>10)
 	}
 	kept, err := c.kept()
 	if err != nil {

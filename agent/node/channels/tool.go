@@ -157,7 +157,7 @@ func (s Sender) read(path string) ([]byte, error) {
 	if ruling := s.Gate.Judge(tools.Stance{}, "send_message", reading); ruling.Decision != permission.Allow {
 		return nil, errors.New("refused. " + ruling.Reason)
 	}
-	data, err := whole.Read(path, mostFileBytes>>20)
+	data, err := whole.Read(path, mostFileBytes)
 	switch text := string(data); {
 	case errors.Is(err, whole.ErrNotRegular):
 		return nil, fmt.Errorf("%s is not a regular file; pack a folder into an archive first", path)

@@ -26,7 +26,7 @@ func Check(prompt, deliverTo string) (address string, err error) {
 		return "", errors.New("the prompt is empty; say what each run should do")
 	}
 	if len(prompt) > MostPrompt {
-		return "", fmt.Errorf("the prompt has over %d KB; put the text in a file, and name that", MostPrompt>>10)
+		return "", fmt.Errorf("the prompt has over %d KiB; put the text in a file, and name that", MostPrompt>>10)
 	}
 	channel, recipient, _ := strings.Cut(deliverTo, ":")
 	channel, recipient = strings.ToLower(strings.TrimSpace(channel)), strings.TrimSpace(recipient)

@@ -14,7 +14,7 @@ import (
 	"sven/tools/whole"
 )
 
-const jobsFileMB = 16
+const largestJobsFile = 16 << 20
 
 // Written is a job as a jobs file has it.
 type Written struct {
@@ -27,7 +27,7 @@ type Written struct {
 // Adopt takes in the jobs that are new in a file, or have changed there. It never writes the file, and has it parsed only if it has changed.
 // A job with a fault is named in the error, and keeps no other out.
 func (b Book) Adopt(file string, parse func(file string, data []byte) ([]Written, error)) error {
-	data, err := whole.Read(file, jobsFileMB)
+	data, err := whole.Read(file, largestJobsFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

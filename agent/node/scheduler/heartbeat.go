@@ -66,7 +66,7 @@ func readChecklist(path string) (string, error) {
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > mostHeartbeat {
-		return "", cmp.Or(err, errors.New("it must be a plain file of at most 64 KB"))
+		return "", cmp.Or(err, errors.New("it must be a plain file of at most 64 KiB"))
 	}
 	data, err := io.ReadAll(file)
 	text, isText := frontmatter.Decode(data)

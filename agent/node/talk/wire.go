@@ -89,7 +89,7 @@ func CheckText(text string) error {
 	case strings.TrimSpace(text) == "":
 		return errors.New("the text is empty")
 	case len(text) > MostText:
-		return fmt.Errorf("the text has %d bytes, and the limit is %d KB; send it in parts, or only what matters", len(text), MostText>>10)
+		return fmt.Errorf("the text has %d bytes, and the limit is %d KiB; send it in parts, or only what matters", len(text), MostText>>10)
 	}
 	return nil
 }
@@ -123,7 +123,7 @@ func letterOf(m store.PeerMessage) letter {
 	return letter{ID: m.ID, ReplyTo: m.ReplyTo, Trail: mesh.Trail{Hops: m.Hops, Chain: strings.Fields(m.Chain)}, Mode: tools.Mode(m.Mode), Text: m.Text}
 }
 
-var errTooLarge = fmt.Errorf("it is too large: the limit is %d KB of text", MostText>>10)
+var errTooLarge = fmt.Errorf("it is too large: the limit is %d KiB of text", MostText>>10)
 
 func readFrame(stream io.Reader) ([]byte, error) {
 	frame, err := bufio.NewReader(io.LimitReader(stream, mostFrame)).ReadBytes('\n')

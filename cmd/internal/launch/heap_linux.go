@@ -16,7 +16,7 @@ var skipped []byte
 // Another core maps the heap's pages in one call, where init would stop for each of a thousand.
 func init() {
 	// The heap starts at a random place in its first step. Skipping the rest has the runtime map a whole one.
-	skipped = make([]byte, 40<<10) // over 32 KB, so that it gets the next free pages
+	skipped = make([]byte, 40<<10) // over 32 KiB, so that it gets the next free pages
 	free := uintptr(unsafe.Pointer(&skipped[0])) + uintptr(len(skipped))
 	step := (free + heapStep - 1) &^ (heapStep - 1)
 	skipped = make([]byte, step-free+1)

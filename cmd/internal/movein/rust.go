@@ -20,7 +20,7 @@ import (
 	"sven/tools/whole"
 )
 
-const largestFileMB = 64
+const largestFile = 64 << 20
 
 // RustSven brings over the memory and the chats. sven reads the rest where it is.
 func (m *Mover) RustSven(ctx context.Context) {
@@ -67,7 +67,7 @@ func (m *Mover) rustJobs() {
 	var jobs []config.Job
 	var data []byte
 	if err == nil {
-		data, err = whole.Read(file, largestFileMB)
+		data, err = whole.Read(file, largestFile)
 	}
 	if err == nil {
 		jobs, err = config.Jobs(file, data)
@@ -86,7 +86,7 @@ func (m *Mover) rustJobs() {
 
 // readObject reads a file that holds one JSON object, or nothing.
 func readObject(path string) (object map[string]jsontext.Value, err error) {
-	data, err := whole.Read(path, largestFileMB)
+	data, err := whole.Read(path, largestFile)
 	text, isText := frontmatter.Decode(data)
 	if err != nil || isText && strings.TrimSpace(text) == "" {
 		return nil, err

@@ -73,7 +73,7 @@ func (c *Client) send(ctx context.Context, method string, to *url.URL, body stri
 		case err != nil:
 			return reply{}, fmt.Errorf("the connection to %s failed (%w); check tools.calendar.url and the network, and try again", to.Host, err)
 		case len(data) > mostReplyBytes:
-			return reply{}, fmt.Errorf("the calendar server sent more than %d MB; ask for a shorter time", mostReplyBytes>>20)
+			return reply{}, fmt.Errorf("the calendar server sent more than %d MiB; ask for a shorter time", mostReplyBytes>>20)
 		case response.StatusCode/100 != 3:
 			return reply{to, response.Header.Get("ETag"), string(data)}, refusal(response, data)
 		}

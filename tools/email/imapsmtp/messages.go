@@ -71,7 +71,7 @@ func (a *Account) withMessage(ctx context.Context, id string, readOnly bool, wor
 func (a *Account) Fetch(ctx context.Context, id string) (raw []byte, err error) {
 	err = a.withMessage(ctx, id, true, func(s session, uid imap.UIDSet, size int64) error {
 		if size > email.MostBytes {
-			return fmt.Errorf("the message has over %d MB; open it in a mail program", email.MostBytes>>20)
+			return fmt.Errorf("the message has over %d MiB; open it in a mail program", email.MostBytes>>20)
 		}
 		found, err := s.Fetch(uid, &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{{Peek: true}}}).Collect()
 		if err != nil {

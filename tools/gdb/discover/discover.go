@@ -159,9 +159,9 @@ func isFile(path string) bool {
 
 // read gives a file's text with LF line ends, however it was saved.
 func read(file string) (string, error) {
-	data, err := whole.Read(file, maxFileBytes>>20)
+	data, err := whole.Read(file, maxFileBytes)
 	if len(data) > maxKeyedBytes && (filepath.Ext(file) == ".yaml" || filepath.Ext(file) == ".toml" || strings.HasSuffix(file, "/.cargo/config")) {
-		return "", fmt.Errorf("%w of %d KB", whole.ErrTooLarge, maxKeyedBytes>>10)
+		return "", fmt.Errorf("%w of %d KiB", whole.ErrTooLarge, maxKeyedBytes>>10)
 	}
 	text, _ := charset.Text(data)
 	return neat.UnixLines(text), err

@@ -26,7 +26,7 @@ type Device struct {
 
 // Load parses a file.
 func Load(path string) (*Device, error) {
-	data, err := whole.Read(path, maxFileBytes>>20)
+	data, err := whole.Read(path, maxFileBytes)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w; name the chip's .svd file", path, err)
 	}

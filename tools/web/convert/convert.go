@@ -56,7 +56,7 @@ func Run(ctx context.Context, command, environ []string, format Format, address 
 	case ctx.Err() != nil:
 		return Document{}, ctx.Err()
 	case crashed:
-		got.Fault = fmt.Sprintf("it is damaged, or needs more than %v or %d MB", timeLimit, memoryLimit>>20)
+		got.Fault = fmt.Sprintf("it is damaged, or needs more than %v or %d MiB", timeLimit, memoryLimit>>20)
 	case err != nil:
 		got.Fault = err.Error()
 	default:

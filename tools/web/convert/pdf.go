@@ -41,7 +41,7 @@ func readPDF(file []byte) (Document, error) {
 			page += "\n[The rest of this page cannot be read.]"
 		}
 		if fmt.Fprintf(&text, "[Page %d]\n%s\n\n", i+1, page); text.Len() > maxText {
-			return Document{}, fmt.Errorf("it has more than %d MB of text", maxText>>20)
+			return Document{}, fmt.Errorf("it has more than %d MiB of text", maxText>>20)
 		}
 	}
 	if !found {

@@ -101,7 +101,7 @@ func (a *Account) send(ctx context.Context, method string, params request) error
 // Download reads a file that signal-cli has already fetched.
 func (a *Account) Download(ctx context.Context, attachment channels.Attachment) (io.ReadCloser, error) {
 	if attachment.Size > largestDownload {
-		return nil, fmt.Errorf("%w: it is larger than %d MB", channels.ErrRefused, largestDownload>>20)
+		return nil, fmt.Errorf("%w: it is larger than %d MiB", channels.ErrRefused, largestDownload>>20)
 	}
 	var file struct {
 		Data []byte `json:"data"`

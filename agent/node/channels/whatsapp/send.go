@@ -167,15 +167,15 @@ func (*Number) MostBytes() int64 { return 100 << 20 }
 
 // Upload sends a file of one of the few types that WhatsApp takes. Any text goes as plain text.
 func (n *Number) Upload(ctx context.Context, chat string, file channels.File) error {
-	kind, megabytes := kindOf(file.MediaType)
+	kind, mebibytes := kindOf(file.MediaType)
 	if kind == "" && utf8.Valid(file.Data) {
 		file.MediaType = "text/plain"
-		kind, megabytes = kindOf(file.MediaType)
+		kind, mebibytes = kindOf(file.MediaType)
 	}
 	if kind == "" {
 		return fmt.Errorf("%w: WhatsApp takes no %s files, only text, PDF, Office, JPEG, PNG, MP4 and common audio", channels.ErrRefused, file.MediaType)
-	} else if len(file.Data) > megabytes<<20 {
-		return fmt.Errorf("%w: WhatsApp takes %s files of at most %d MB", channels.ErrRefused, kind, megabytes)
+	} else if len(file.Data) > mebibytes<<20 {
+		return fmt.Errorf("%w: WhatsApp takes %s files of at most %d MiB", channels.ErrRefused, kind, mebibytes)
 	}
 	var stored media
 	form := rest.Form("file", file, "messaging_product", product, "type", file.MediaType)
@@ -188,7 +188,7 @@ func (n *Number) Upload(ctx context.Context, chat string, file channels.File) er
 	return n.post(ctx, outgoing{To: chat, Type: kind, Key: file.Key, Media: map[string]media{kind: stored}})
 }
 
-func kindOf(mediaType string) (kind string, megabytes int) {
+func kindOf(mediaType string) (kind string, mebibytes int) {
 	switch mediaType {
 	case "image/jpeg", "image/png":
 		return "image", 5
