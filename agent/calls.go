@@ -84,7 +84,7 @@ func (r *run) prepareInTurn(name string, call *model.Call) (action *tools.Action
 }
 
 func (r *run) prepareCall(name string, call *model.Call) (action *tools.Action, err error) {
-	defer recoverInto(&err)
+	defer RecoverInto(&err)
 	if err := r.ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (r *run) execute(ctx context.Context, name string, call *model.Call, action
 	begun, started := time.Now(), false
 	if err == nil {
 		func() {
-			defer recoverInto(&err)
+			defer RecoverInto(&err)
 			result = r.gate.Run(ctx, tools.Call{
 				ID: call.ID, Tool: name, Args: call.ArgsJSON(), Action: action, Consult: r.consult,
 				Output: callOutput{&r.audience, call.ID},

@@ -86,7 +86,7 @@ func (r *run) stepsToReview() (steps int) {
 }
 
 func (v *reviewer) learn(turns []turnMark, steps int) (err error) {
-	defer recoverInto(&err)
+	defer RecoverInto(&err)
 	db, settings := v.engine.Store, v.kit.Learning
 	reviewed, err := db.Reviewed(v.ID)
 	if reviewed.Steps += steps; err == nil && steps > 0 {

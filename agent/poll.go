@@ -90,9 +90,14 @@ func (r *run) approve(ctx context.Context, request tools.Request) (tools.Answer,
 
 func (r *run) fill(ctx context.Context, form tools.Form) (tools.Filled, error) {
 	return poll(ctx, r, func(ctx context.Context, client Client) (tools.Filled, error) {
-		if asker, ok := client.(Asker); ok {
-			return asker.Ask(ctx, form)
-		}
-		return nil, tools.ErrNobodyToAsk
+		return Ask(ctx, client, form)
 	})
+}
+
+// Ask has a client fill a form, if it is one that can.
+func Ask(ctx context.Context, client Client, form tools.Form) (tools.Filled, error) {
+	if asker, ok := client.(Asker); ok {
+		return asker.Ask(ctx, form)
+	}
+	return nil, tools.ErrNobodyToAsk
 }

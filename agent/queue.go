@@ -130,7 +130,7 @@ func (s *Session) abandon(t *Turn) {
 
 // guarded keeps a bug in one turn from ending every conversation in the process.
 func (s *Session) guarded(t *Turn) (stop Stop, err error) {
-	defer recoverInto(&err)
+	defer RecoverInto(&err)
 	stop, err = s.runTurn(t)
 	if t.ctx.Err() != nil && (err == nil || errors.Is(err, context.Canceled)) {
 		return Cancelled, nil
@@ -138,7 +138,8 @@ func (s *Session) guarded(t *Turn) (stop Stop, err error) {
 	return stop, err
 }
 
-func recoverInto(err *error) {
+// RecoverInto, when deferred, keeps a bug in one piece of work from ending the process.
+func RecoverInto(err *error) {
 	if cause := recover(); cause != nil {
 		slog.Error("panic", "cause", cause, "stack", string(debug.Stack()))
 		*err = fmt.Errorf("a bug in sven stopped this work: %v", cause)

@@ -114,14 +114,7 @@ func toolNames(specs []model.Tool) []string {
 
 // converse is an action on the conversation, whose work gives the text of its result.
 func converse(title string, kind tools.Kind, work func(context.Context, *run) (string, error)) *tools.Action {
-	return &tools.Action{
-		Effect: tools.Converses,
-		View:   tools.View{Title: title, Kind: kind},
-		Run: func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
-			text, err := work(ctx, running(ctx))
-			return tools.Result{Text: text}, err
-		},
-	}
+	return tools.Act(tools.Converses, tools.View{Title: title, Kind: kind}, func(ctx context.Context) (string, error) { return work(ctx, running(ctx)) })
 }
 
 func (r *run) load(group string) error {

@@ -81,6 +81,14 @@ type Action struct {
 	Run func(ctx context.Context, permit Permit) (Result, error)
 }
 
+// Act makes an Action that needs no Permit, and whose work gives only text.
+func Act(effect Effect, view View, work func(context.Context) (string, error)) *Action {
+	return &Action{Effect: effect, View: view, Run: func(ctx context.Context, _ Permit) (Result, error) {
+		text, err := work(ctx)
+		return Result{Text: text}, err
+	}}
+}
+
 // View is what a user is shown of an Action.
 type View struct {
 	// Title is one plain line, such as "Read main.go".

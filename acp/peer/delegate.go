@@ -11,6 +11,7 @@ import (
 	"sven/agent/node/mesh"
 	"sven/agent/store"
 	"sven/tools"
+	"sven/tools/backoff"
 )
 
 const (
@@ -80,9 +81,7 @@ func persist(ctx context.Context, exchange func() (Answer, error)) (Answer, erro
 		if !errors.Is(err, ErrLost) && !errors.As(err, new(unopened)) {
 			return answer, err
 		}
-		select {
-		case <-time.After(rest):
-		case <-ctx.Done():
+		if backoff.Wait(ctx, rest) != nil {
 			return answer, ctx.Err()
 		}
 	}

@@ -177,8 +177,5 @@ func (j *job) Approve(ctx context.Context, request tools.Request) (tools.Answer,
 }
 
 func (j *job) Ask(ctx context.Context, form tools.Form) (tools.Filled, error) {
-	if asker, ok := j.owner().(agent.Asker); ok {
-		return asker.Ask(ctx, form)
-	}
-	return nil, tools.ErrNobodyToAsk
+	return agent.Ask(ctx, j.owner(), form)
 }

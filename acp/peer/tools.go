@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 
@@ -121,8 +120,7 @@ func (t *Tools) hand(ctx context.Context, peer mesh.Peer, task Task, permit tool
 	if answer.Spend != (store.Spend{}) {
 		parts = append(parts, fmt.Sprintf("[%s spent %s.]", peer.Name(), answer.Spend))
 	}
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	return tools.Result{Text: strings.Join(parts, "\n\n"), Failed: err != nil, Stranger: !unsent, Room: answerRoom}, nil
+	return tools.Result{Text: neat.Paragraphs(parts...), Failed: err != nil, Stranger: !unsent, Room: answerRoom}, nil
 }
 
 // keyFor stores a key before its task is sent. If the conversation has sent the same task and never got its outcome, as after a crash, it gives that key.

@@ -66,14 +66,8 @@ func (r *reporter) prepare(_ context.Context, a report) (*tools.Action, error) {
 		return nil, fmt.Errorf("fix is over %d KiB; leave it out, and describe the remedy in message", maxFix>>10)
 	}
 	path := r.ws.Abs(a.Path)
-	return &tools.Action{
-		Effect: tools.Reads,
-		View:   tools.View{Title: fmt.Sprintf("Report %s at %s:%d", a.Severity, r.ws.Show(path), a.Line), Kind: tools.KindOther, Paths: []string{path}, Line: a.Line},
-		Run: func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
-			text, err := r.record(ctx, path, a)
-			return tools.Result{Text: text}, err
-		},
-	}, nil
+	view := tools.View{Title: fmt.Sprintf("Report %s at %s:%d", a.Severity, r.ws.Show(path), a.Line), Kind: tools.KindOther, Paths: []string{path}, Line: a.Line}
+	return tools.Act(tools.Reads, view, func(ctx context.Context) (string, error) { return r.record(ctx, path, a) }), nil
 }
 
 func (r *reporter) record(ctx context.Context, path string, a report) (string, error) {

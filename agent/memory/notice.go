@@ -96,9 +96,7 @@ func (e Edit) describe(show func(string) string) string {
 	}
 }
 
-func excerpt(entry string) string {
-	return neat.Excerpt(entry, 80)
-}
+func excerpt(entry string) string { return neat.Excerpt(entry, 80) }
 
 func (s Store) heldFile() string { return filepath.Join(s.DataDir, "learnt-notices.txt") }
 

@@ -69,14 +69,7 @@ func (r *Recall) prepareMemory(_ context.Context, a request) (*tools.Action, err
 }
 
 func action(effect tools.Effect, title, detail string, run func(context.Context) (string, error)) *tools.Action {
-	return &tools.Action{
-		Effect: effect,
-		View:   tools.View{Title: title, Kind: tools.KindThink, Arguments: detail},
-		Run: func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
-			text, err := run(ctx)
-			return tools.Result{Text: text}, err
-		},
-	}
+	return tools.Act(effect, tools.View{Title: title, Kind: tools.KindThink, Arguments: detail}, run)
 }
 
 func (r *Recall) prepareRemember(a request) (*tools.Action, error) {

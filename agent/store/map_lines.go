@@ -19,6 +19,7 @@ func (s *Store) EndLine(id string) error {
 }
 
 // ForgetLines deletes the untouched lines from before a time, a few at once, so that other writers get their turn.
+// Lines come by the thousand, so it leaves their checkpoints to expire: erasing one conversation's reads all that are kept.
 func (s *Store) ForgetLines(ctx context.Context, before time.Time) error {
 	const batch = 100
 	for ctx.Err() == nil {

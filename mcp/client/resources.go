@@ -85,13 +85,8 @@ func (s *server) resourceTools() []tools.Tool {
 		tools.New(qualified(s.Name, "list_resources"), "List the resources (documents and data) of the MCP server "+s.Name+", each with its URI or URI template.",
 			func(_ context.Context, a listArgs) (*tools.Action, error) {
 				// It sends the server nothing of the model's, and so needs no approval.
-				return &tools.Action{
-					Effect: tools.Reads, View: tools.View{Title: s.Name + ": list resources", Kind: tools.KindRead},
-					Run: func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
-						text, err := s.showResources(ctx, a.Filter)
-						return tools.Result{Text: text}, err
-					},
-				}, nil
+				view := tools.View{Title: s.Name + ": list resources", Kind: tools.KindRead}
+				return tools.Act(tools.Reads, view, func(ctx context.Context) (string, error) { return s.showResources(ctx, a.Filter) }), nil
 			}),
 		tools.New(qualified(s.Name, "read_resource"), "Read a resource of the MCP server "+s.Name+".",
 			func(_ context.Context, a readArgs) (*tools.Action, error) {

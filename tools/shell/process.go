@@ -39,7 +39,7 @@ type processArgs struct {
 
 func (s *Shell) prepareProcess(_ context.Context, args processArgs) (*tools.Action, error) {
 	if args.Action == "list" {
-		return converse("List processes", tools.KindOther, func(context.Context) (string, error) { return s.list(), nil }), nil
+		return tools.Act(tools.Converses, tools.View{Title: "List processes", Kind: tools.KindOther}, func(context.Context) (string, error) { return s.list(), nil }), nil
 	}
 	handle := cmp.Or(args.Handle, args.SessionID)
 	if handle == "" {
@@ -84,17 +84,6 @@ func (j *job) reporting(act func(context.Context) error) func(context.Context, t
 			return tools.Result{}, err
 		}
 		return j.report(), nil
-	}
-}
-
-func converse(title string, kind tools.Kind, answer func(context.Context) (string, error)) *tools.Action {
-	return &tools.Action{
-		Effect: tools.Converses,
-		View:   tools.View{Title: title, Kind: kind},
-		Run: func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
-			text, err := answer(ctx)
-			return tools.Result{Text: text}, err
-		},
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"sven/agent"
 	"sven/agent/store"
 	"sven/tools/backoff"
 )
@@ -74,11 +74,7 @@ func (l *link) listen() {
 
 // guarded keeps a bug in one channel or chat from ending the others.
 func guarded(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("a bug in sven stopped this work: %v", cause)
-		}
-	}()
+	defer agent.RecoverInto(&err)
 	return work()
 }
 

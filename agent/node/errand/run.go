@@ -146,10 +146,7 @@ func (r *run) Approve(ctx context.Context, request tools.Request) (tools.Answer,
 func (r *run) Ask(ctx context.Context, form tools.Form) (tools.Filled, error) {
 	owner, done := r.asking()
 	defer done()
-	if asker, ok := owner.(agent.Asker); ok {
-		return asker.Ask(ctx, form)
-	}
-	return nil, tools.ErrNobodyToAsk
+	return agent.Ask(ctx, owner, form)
 }
 
 func (r *run) prune() error {

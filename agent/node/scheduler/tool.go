@@ -62,12 +62,12 @@ func (d Desk) prepare(_ context.Context, args arguments) (*tools.Action, error) 
 	case "create":
 		return d.prepareCreate(book, args)
 	case "list":
-		return looking("List the jobs", func() (tools.Result, error) {
-			text, err := book.listing()
-			return tools.Result{Text: text}, err
-		}), nil
+		return tools.Act(tools.Reads, tools.View{Title: "List the jobs", Kind: tools.KindRead}, func(context.Context) (string, error) { return book.listing() }), nil
 	case "history":
-		return looking("Show the latest runs", func() (tools.Result, error) { return book.latest(args.JobID) }), nil
+		return &tools.Action{
+			Effect: tools.Reads, View: tools.View{Title: "Show the latest runs", Kind: tools.KindRead},
+			Run: func(context.Context, tools.Permit) (tools.Result, error) { return book.latest(args.JobID) },
+		}, nil
 	}
 	wanted := cmp.Or(args.JobID, args.Name)
 	if wanted == "" {
@@ -85,13 +85,6 @@ func (d Desk) prepare(_ context.Context, args arguments) (*tools.Action, error) 
 		text, err := ChangeFor(args.Action)(book, job)
 		return tools.Result{Text: text}, err
 	}}, nil
-}
-
-func looking(title string, look func() (tools.Result, error)) *tools.Action {
-	return &tools.Action{
-		Effect: tools.Reads, View: tools.View{Title: title, Kind: tools.KindRead},
-		Run: func(context.Context, tools.Permit) (tools.Result, error) { return look() },
-	}
 }
 
 func (d Desk) prepareCreate(book Book, args arguments) (*tools.Action, error) {
