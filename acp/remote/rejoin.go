@@ -19,6 +19,8 @@ type standing struct {
 	greeting  jsontext.Value
 	sessions  map[string]jsontext.Value
 	signedOut bool
+	// unanswered counts the requests that are setting it up again.
+	unanswered int
 }
 
 func (s *standing) asked(message head, line []byte) request {
@@ -62,8 +64,10 @@ func isOwn(id jsontext.Value) bool { return bytes.HasPrefix(id, []byte(ownID)) }
 
 // requests sets it all up again. A door takes them in order, so the client's can follow at once.
 func (s *standing) requests() (lines []byte) {
+	s.unanswered = 0
 	add := func(method string, params []byte) {
-		lines = fmt.Appendf(lines, `{"jsonrpc":"2.0","id":%s%d","method":%q,"params":%s}`+"\n", ownID, len(lines), method, params)
+		s.unanswered++
+		lines = fmt.Appendf(lines, `{"jsonrpc":"2.0","id":%s%d","method":%q,"params":%s}`+"\n", ownID, s.unanswered, method, params)
 	}
 	if s.greeting != nil {
 		add("initialize", s.greeting)

@@ -158,6 +158,7 @@ func (r *relay) noteClient(line []byte) []byte {
 func (r *relay) noteNode(line []byte) []byte {
 	switch message := readHead(line); {
 	case message.Method == "" && isOwn(message.ID):
+		r.standing.unanswered--
 		return nil
 	case message.Method == "":
 		r.standing.answered(r.open[string(message.ID)], line)
@@ -168,6 +169,9 @@ func (r *relay) noteNode(line []byte) []byte {
 		return r.withdrawal(r.questions.withdraw(message.Params.Request))
 	case message.Params.Update.Kind != "state_update":
 	case message.Params.Update.State == "idle":
+		if r.standing.unanswered > 0 && !r.working[message.Params.Session] {
+			return nil // it comes of resuming, and would pass for the end of the client's next turn
+		}
 		delete(r.working, message.Params.Session)
 	default:
 		r.working[message.Params.Session] = true

@@ -81,6 +81,7 @@ func TestAttachedEditorsOutliveARestart(t *testing.T) {
 			w.Model.Play(at.Shell("touch new"), at.Say("carried on"))
 			turn = s.Begin("go on")
 			question := turn.Until(attachQuestion)
+			at.Lacks(t, turn.SoFar().Wire(), `"idle"`, "an old answer")
 			const answer = `{"jsonrpc":"2.0","id":%s,"result":%s}`
 			e.Send(answer, old.ID, at.Chosen("once"))
 			e.Send(answer, question.ID, at.Chosen("deny"))
