@@ -63,7 +63,10 @@ func (c *Config) Choose(spec string, getenv func(string) string) (Choice, error)
 
 // refuseMisspeltProvider looks at a spec that has been taken for a model's name. Resellers put a maker before the slash, whose name may be close to a provider's.
 func (c *Config) refuseMisspeltProvider(taken Choice) error {
-	first, _, _ := strings.Cut(strings.ToLower(taken.Name), "/")
+	first, _, hasSlash := strings.Cut(strings.ToLower(taken.Name), "/")
+	if !hasSlash && taken.OwnServer() { // which may well have a mixtral
+		return nil
+	}
 	isMaker := func(l provider.Listing) bool { return strings.HasPrefix(strings.ToLower(l.ID)+"/", first+"/") }
 	for _, id := range c.ProviderIDs() {
 		if len(id) >= spelling.Distinctive && spelling.Nearly(first, strings.ToLower(id)) && !slices.ContainsFunc(provider.Catalogue(taken.Provider), isMaker) {

@@ -46,7 +46,9 @@ providers:
 		{"model: {provider: openai-codex}", "gpt-5.2", nil, "openai-codex|gpt-5.2|||0"},
 
 		{"", "antropic/x", nil, `there is no provider "antropic"; did you mean anthropic? If openrouter has a model of that name, write openrouter/antropic/x`},
-		{configured, "", texts{"SVEN_MODEL": "Opnai"}, "did you mean openai?"},
+		{configured, "", texts{"SVEN_MODEL": "Opnai/x"}, "did you mean openai?"},
+		{"", "antropic", nil, "did you mean anthropic?"},
+		{"model: {provider: ollama}", "mixtral", nil, "ollama|mixtral|||0"},
 		{"", "openrouter/antropic/x", nil, "openrouter|antropic/x|||0"},
 		{"", "meta-llama/unlisted", nil, "openrouter|meta-llama/unlisted|||0"},
 		{"", "~anthropic/unlisted", nil, "openrouter|~anthropic/unlisted|||0"},
