@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/mail"
+	"net/url"
 	"slices"
 	"strconv"
+	"time"
+	"unicode/utf8"
 )
 
 // Form asks the user for answers, on behalf of the model or of an MCP server.
@@ -39,6 +43,38 @@ type Field struct {
 	Default                  []string
 	// Min and Max, if set, bound a number.
 	Min, Max *float64
+	// Format, and the lengths in characters, bound a text if they are set.
+	Format               TextFormat
+	MinLength, MaxLength int
+}
+
+// TextFormat is email, uri, date or date-time. Any other asks nothing of a text.
+type TextFormat string
+
+// Known reports whether it is one of the four.
+func (f TextFormat) Known() bool { return f.check("") != nil }
+
+func (f TextFormat) check(text string) error {
+	var fits bool
+	var kind string
+	switch f {
+	case "email":
+		address, err := mail.ParseAddress(text)
+		fits, kind = err == nil && address.Address == text, "an email address, such as ann@example.com"
+	case "uri":
+		address, err := url.Parse(text)
+		fits, kind = err == nil && address.IsAbs(), "a whole address, such as https://example.com"
+	case "date":
+		_, err := time.Parse(time.DateOnly, text)
+		fits, kind = err == nil, "a date such as 2030-12-31"
+	case "date-time":
+		_, err := time.Parse(time.RFC3339, text)
+		fits, kind = err == nil, "a time such as 2030-12-31T14:30:00+01:00"
+	}
+	if fits || kind == "" {
+		return nil
+	}
+	return fmt.Errorf("%q is not %s", text, kind)
 }
 
 // Option is an answer, and what the user is shown of it.
@@ -77,6 +113,13 @@ func (f Field) Check(answers []string) error {
 			return fmt.Errorf("%s is above the most, %.12g", answer, *f.Max)
 		case f.Type == BooleanField && answer != "true" && answer != "false":
 			return fmt.Errorf("%q is neither true nor false", answer)
+		case utf8.RuneCountInString(answer) < f.MinLength:
+			return fmt.Errorf("this needs at least %d characters", f.MinLength)
+		case f.MaxLength > 0 && utf8.RuneCountInString(answer) > f.MaxLength:
+			return fmt.Errorf("this takes at most %d characters", f.MaxLength)
+		}
+		if err := f.Format.check(answer); err != nil {
+			return err
 		}
 	}
 	return nil

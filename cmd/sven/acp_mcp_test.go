@@ -79,7 +79,7 @@ func TestTheEditorsRemoteMCPServers(t *testing.T) {
 
 func TestAnMCPServerAsksThroughTheEditor(t *testing.T) {
 	const form = `{"message":"Details?","requestedSchema":{"type":"object","required":["age"],"properties":{` +
-		`"age":{"type":"integer","default":30,"minimum":0.5,"maximum":99},"height":{"type":"number"},"name":{"type":"string"},"sure":{"type":"boolean","default":true},` +
+		`"age":{"type":"integer","default":30,"minimum":0.5,"maximum":99},"height":{"type":"number"},"name":{"type":"string","format":"odd","maxLength":9},"mail":{"type":"string","format":"email"},"sure":{"type":"boolean","default":true},` +
 		`"size":{"type":"string","oneOf":[{"const":"s","title":"Small"},{"const":"l","title":"Large"}]},` +
 		`"tags":{"type":"array","items":{"anyOf":[{"const":"a","title":"Ay"},{"const":"b","title":"Bee"}]}}}}}`
 	const filled = `{"age":41,"height":1.5,"name":"Al","size":"l","sure":false,"tags":["a","b"]}`
@@ -91,7 +91,7 @@ func TestAnMCPServerAsksThroughTheEditor(t *testing.T) {
 			capabilities, question, answer, result string
 			shown                                  list
 		}{
-			{both, form, `{"action":"accept","content":` + filled + `}`, "accept " + filled, list{`"required":["age"]`, `"default":30`, `"minimum":1,"maximum":99`, `"title":"Large"`, `"title":"Bee"`}},
+			{both, form, `{"action":"accept","content":` + filled + `}`, "accept " + filled, list{`"required":["age"]`, `"default":30`, `"minimum":1,"maximum":99`, `"title":"Large"`, `"title":"Bee"`, `"maxLength":9`, `"format":"email"`}},
 			{both, form, `{"action":"decline"}`, "decline", nil},
 			{both, form, `{"action":"cancel"}`, "cancel", nil},
 			{both, form, `{"action":"accept","content":{"age":"old"}}`, "cancel", nil},

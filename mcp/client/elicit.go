@@ -131,10 +131,13 @@ type property struct {
 	Title       string `json:"title"`
 	Description string `json:"description"`
 	choices
-	Minimum *float64       `json:"minimum"`
-	Maximum *float64       `json:"maximum"`
-	Items   choices        `json:"items"`
-	Default jsontext.Value `json:"default"`
+	Minimum   *float64         `json:"minimum"`
+	Maximum   *float64         `json:"maximum"`
+	Format    tools.TextFormat `json:"format"`
+	MinLength float64          `json:"minLength"`
+	MaxLength float64          `json:"maxLength"`
+	Items     choices          `json:"items"`
+	Default   jsontext.Value   `json:"default"`
 }
 
 func (s *server) formOf(params mcp.ElicitationParams) (tools.Form, error) {
@@ -172,6 +175,13 @@ func (p property) field(name string, required bool) tools.Field {
 		field.Type, field.Min, field.Max = kind, p.bound(p.Minimum, math.Ceil), p.bound(p.Maximum, math.Floor)
 	case "array":
 		field.Multiple, field.Options = true, p.Items.options()
+	case "string":
+		if len(field.Options) > 0 {
+			break
+		}
+		if field.MinLength, field.MaxLength = length(p.MinLength), length(p.MaxLength); p.Format.Known() {
+			field.Format = p.Format
+		}
 	}
 	var text string
 	switch {
@@ -183,6 +193,9 @@ func (p property) field(name string, required bool) tools.Field {
 	}
 	return field
 }
+
+// length keeps a limit within what a door's own schema takes.
+func length(limit float64) int { return int(min(max(limit, 0), math.MaxInt32)) }
 
 // bound makes an integer's limit whole, as a door's own schema may demand.
 func (p property) bound(limit *float64, round func(float64) float64) *float64 {

@@ -38,6 +38,9 @@ type property struct {
 	MinItems  int          `json:"minItems,omitzero"`
 	Minimum   *float64     `json:"minimum,omitzero"`
 	Maximum   *float64     `json:"maximum,omitzero"`
+	Format    string       `json:"format,omitzero"`
+	MinLength int          `json:"minLength,omitzero"`
+	MaxLength int          `json:"maxLength,omitzero"`
 }
 
 type enumOption struct {
@@ -95,6 +98,7 @@ func propertyOf(field tools.Field, plainChoices bool) property {
 	switch {
 	case values == nil:
 		p.Type, p.Minimum, p.Maximum = cmp.Or(string(field.Type), p.Type), field.Min, field.Max
+		p.Format, p.MinLength, p.MaxLength = string(field.Format), field.MinLength, field.MaxLength
 	case plainChoices:
 		p.Enum, p.EnumNames = values, titles
 	case field.Multiple && hasLabels:
