@@ -78,11 +78,7 @@ func (t *Tools) delegate(ctx context.Context, args delegateArgs) (*tools.Action,
 	if err := checkText(args.Task); err != nil {
 		return nil, err
 	}
-	peers, err := t.Reach().Peers(ctx)
-	if err != nil {
-		return nil, err
-	}
-	peer, err := mesh.Find(peers, args.Peer)
+	peer, err := mesh.Lookup(ctx, t.Reach(), args.Peer)
 	if err != nil {
 		return nil, err
 	}

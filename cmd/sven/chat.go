@@ -3,30 +3,25 @@ package main
 import (
 	"context"
 	"errors"
-	"strings"
 	"syscall"
 
 	"github.com/urfave/cli/v3"
 
 	"sven/agent"
-	"sven/agent/headless"
 	"sven/agent/store"
 	"sven/cmd/internal/chat"
 	"sven/tools"
 )
 
 func chatCommand() *cli.Command {
-	return &cli.Command{Name: "chat", Usage: "chat in this terminal, without Neovim", ArgsUsage: "[PROMPT]", Action: withApp(runChat)}
+	return &cli.Command{Name: "chat", Usage: "chat in this terminal, without Neovim", ArgsUsage: "[PROMPT]", Action: withPrompt(runChat)}
 }
 
 func runChat(ctx context.Context, in invocation) error {
-	if err := in.checkPromptIsWhole(); err != nil {
-		return err
-	}
 	if first := in.Args().First(); in.NArg() <= 2 && first != "" && in.Root().Command("chats").Command(first) != nil {
 		return usageError("did you mean `sven chats %s`? Otherwise, put a whole message in quotes", first)
 	}
-	options := chat.Options{Dir: in.dir, Mode: in.mode, First: strings.Join(in.Args().Slice(), " ")}
+	options := chat.Options{Dir: in.dir, Mode: in.mode, First: in.words()}
 	saved, err := in.resumedOrPicked(ctx)
 	if err != nil {
 		return err
@@ -44,9 +39,9 @@ func runChat(ctx context.Context, in invocation) error {
 			say("")
 			options.Resume, options.First = "", ""
 		case errors.Is(err, context.Canceled):
-			return exitError{code: headless.ExitInterrupted}
+			return errInterrupted
 		case errors.Is(err, chat.ErrUnanswered), errors.Is(err, syscall.EPIPE):
-			return exitError{code: headless.ExitError}
+			return errFailed
 		case errors.Is(err, agent.ErrBadValue):
 			return usageError("%w", err)
 		default:
@@ -64,7 +59,7 @@ func (in invocation) resumedOrPicked(ctx context.Context) (*store.Conversation, 
 	case errors.Is(err, tools.ErrNobodyToAsk):
 		return nil, usageError("--resume needs an ID here, since there is no terminal to pick a chat on")
 	case errors.Is(err, tools.ErrDeclined), ctx.Err() != nil:
-		return nil, exitError{code: headless.ExitInterrupted}
+		return nil, errInterrupted
 	case err != nil:
 		return nil, usageError("--resume: %w", err)
 	default:

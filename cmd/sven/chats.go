@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"text/tabwriter"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -84,7 +82,7 @@ func listChats(_ context.Context, in invocation) error {
 
 func chatTable(rows []saved.Row, withFolders bool) string {
 	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	table := newTable(&text)
 	add := func(cells ...string) {
 		if !withFolders {
 			cells = slices.Delete(cells, 3, 4)
@@ -101,18 +99,6 @@ func chatTable(rows []saved.Row, withFolders bool) string {
 	}
 	_ = table.Flush() // into memory
 	return text.String()
-}
-
-// printOrQuit keeps saved text from steering a terminal, and ends sven quietly when the reader has had enough.
-func printOrQuit(text string) error {
-	if console.IsTerminal(os.Stdout) {
-		text = console.Safe(strings.ReplaceAll(text, "\r\n", "\n"))
-	}
-	_, err := os.Stdout.WriteString(text)
-	if errors.Is(err, syscall.EPIPE) {
-		return exitError{code: 0}
-	}
-	return err
 }
 
 func exportChat(_ context.Context, in invocation) error {

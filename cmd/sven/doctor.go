@@ -8,7 +8,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"sven/agent/headless"
 	"sven/cmd/internal/app"
 	"sven/cmd/internal/doctor"
 )
@@ -18,7 +17,7 @@ func doctorCommand() *cli.Command {
 		Name: "doctor", Usage: "look for faults in the set-up, and tell how to mend each", ArgsUsage: "[CHECK...]", Action: withApp(examine),
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "offline", Usage: "ask no model service, and start no MCP server"},
-			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
+			jsonFlag(),
 		},
 	}
 }
@@ -32,7 +31,7 @@ func keepNoLog(in invocation) {
 
 func examine(ctx context.Context, in invocation) (err error) {
 	keepNoLog(in)
-	what := app.Examination{Dir: in.dir, Offline: in.Bool("offline"), Only: strings.Fields(strings.ToLower(strings.Join(in.Args().Slice(), " ")))}
+	what := app.Examination{Dir: in.dir, Offline: in.Bool("offline"), Only: strings.Fields(strings.ToLower(in.words()))}
 	for _, name := range what.Only {
 		if !slices.Contains(app.CheckNames(), name) {
 			return usageError("there is no check %q; choose from: %s", name, strings.Join(app.CheckNames(), ", "))
@@ -44,7 +43,7 @@ func examine(ctx context.Context, in invocation) (err error) {
 	findings, err := in.app.Examine(ctx, what)
 	switch {
 	case ctx.Err() != nil:
-		return exitError{code: headless.ExitInterrupted}
+		return errInterrupted
 	case err != nil:
 	case in.Bool("json"):
 		err = printJSON(findings)
@@ -52,7 +51,7 @@ func examine(ctx context.Context, in invocation) (err error) {
 		err = printOrQuit(doctor.Table(findings))
 	}
 	if err == nil && doctor.Count(findings, doctor.Fault) > 0 {
-		return exitError{code: headless.ExitError}
+		return errFailed
 	}
 	return err
 }

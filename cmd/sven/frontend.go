@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"sven/cmd/internal/app"
+	"sven/index/pathname"
 	"sven/nvim"
 )
 
@@ -32,7 +33,7 @@ func openFrontEnd(ctx context.Context, in invocation) error {
 			return fmt.Errorf("attaching needs Neovim (%w); sven node exec works without it", err)
 		} else if err != nil {
 			if in.Bool("nvim") || !errors.Is(err, exec.ErrNotFound) {
-				fmt.Fprintf(os.Stderr, "[sven:warn] Using the line chat: %v\n", err)
+				warn("Using the line chat: " + err.Error())
 			}
 			return runChat(ctx, in)
 		}
@@ -64,7 +65,7 @@ func (in invocation) launch(ctx context.Context) (launch nvim.Launch, err error)
 	if err != nil {
 		return launch, err
 	}
-	launch = nvim.Launch{Dir: in.dir, Prompt: strings.TrimSpace(strings.Join(in.Args().Slice(), " ") + "\n\n" + piped)}
+	launch = nvim.Launch{Dir: in.dir, Prompt: strings.TrimSpace(in.words() + "\n\n" + piped)}
 	if launch.Command, err = in.ownCommand(); err != nil {
 		return launch, err
 	}
@@ -89,8 +90,8 @@ func (in invocation) ownCommand() ([]string, error) {
 	command := []string{binary}
 	for _, name := range []string{"model", "mode", "config"} {
 		value := in.String(name)
-		if name == "config" && value != "" && !filepath.IsAbs(value) {
-			value = filepath.Join(in.dir, value)
+		if name == "config" && value != "" {
+			value = pathname.From(in.dir, value)
 		}
 		if value != "" {
 			command = append(command, "--"+name+"="+value)

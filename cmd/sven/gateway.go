@@ -14,7 +14,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"sven/agent/headless"
 	"sven/agent/node"
 	"sven/cmd/internal/service"
 	"sven/cmd/internal/wizard"
@@ -47,7 +46,7 @@ func manageGateway(ctx context.Context, in invocation) error {
 	}
 	switch {
 	case ctx.Err() != nil:
-		return exitError{code: headless.ExitInterrupted}
+		return errInterrupted
 	case err != nil:
 		return err
 	case way == wizard.Stop:

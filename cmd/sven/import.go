@@ -7,13 +7,11 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v3"
-
-	"sven/agent/headless"
 )
 
 func importCommand() *cli.Command {
 	from := func(program, usage string) *cli.Command {
-		return &cli.Command{Name: program, Usage: usage, Action: withApp(moveIn)}
+		return &cli.Command{Name: program, Usage: usage, Action: withoutArguments(moveIn)}
 	}
 	return &cli.Command{
 		Name:  "import",
@@ -27,9 +25,6 @@ func importCommand() *cli.Command {
 }
 
 func moveIn(ctx context.Context, in invocation) error {
-	if in.Args().Present() {
-		return usageError("unexpected argument %q; see sven import --help", in.Args().First())
-	}
 	report, err := in.app.Import(ctx, in.Name, in.dir, in.Bool("dry-run"))
 	var parts []string
 	section := func(title string, lines []string) {
@@ -54,7 +49,7 @@ func moveIn(ctx context.Context, in invocation) error {
 		fmt.Fprintln(safeWriter{os.Stdout}, strings.Join(parts, "\n\n"))
 	}
 	if err == nil && len(report.Failed) > 0 {
-		return exitError{code: headless.ExitError}
+		return errFailed
 	}
 	return err
 }

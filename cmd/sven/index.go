@@ -8,15 +8,11 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/urfave/cli/v3"
 	"golang.org/x/term"
 
-	"sven/agent/headless"
 	"sven/index"
 	"sven/tools"
 	"sven/tools/neat"
@@ -28,7 +24,7 @@ func indexCommand() *cli.Command {
 		Name:  "index",
 		Usage: "build and ask the index of this project's code",
 		Flags: []cli.Flag{
-			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
+			jsonFlag(),
 			&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "show no progress and no notes"},
 		},
 		Action: withIndex(showStats),
@@ -46,7 +42,7 @@ func indexCommand() *cli.Command {
 func withIndex(action func(context.Context, invocation, *tools.Workspace) error) cli.ActionFunc {
 	return withApp(func(ctx context.Context, in invocation) error {
 		if in.ArgsUsage == "" && in.Args().Present() {
-			return usageError("unexpected argument %q; see %s --help", in.Args().First(), in.FullName())
+			return in.unexpectedArgument()
 		}
 		kit, err := equip(in, in.app.EquipLightly)
 		if err != nil {
@@ -54,7 +50,7 @@ func withIndex(action func(context.Context, invocation, *tools.Workspace) error)
 		}
 		defer kit.Close()
 		if err = action(ctx, in, kit.Gate.Workspace); ctx.Err() != nil {
-			return exitError{code: headless.ExitInterrupted}
+			return errInterrupted
 		}
 		return err
 	})
@@ -64,14 +60,6 @@ func (in invocation) remark(format string, args ...any) {
 	if !in.Bool("quiet") {
 		fmt.Fprintln(os.Stderr, "[sven:index]", fmt.Sprintf(format, args...))
 	}
-}
-
-func printIndexJSON(value any) error {
-	data, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = fmt.Printf("%s\n", data)
-	}
-	return err
 }
 
 // refreshIndex brings the index up to date, with progress on a terminal.
@@ -100,11 +88,11 @@ func buildIndex(ctx context.Context, in invocation, ws *tools.Workspace) error {
 		return fmt.Errorf("the index is built, but %s could not be written: %w", indexFile, err)
 	}
 	in.remark("Wrote %s.", indexFile)
-	return printIndexJSON(counts)
+	return printJSONLine(counts)
 }
 
 func queryIndex(ctx context.Context, in invocation, ws *tools.Workspace) error {
-	text, root := strings.Join(in.Args().Slice(), " "), ws.Index.Root()
+	text, root := in.words(), ws.Index.Root()
 	if text == "" || in.Int("limit") < 1 {
 		return usageError("give a text, and a limit of 1 or more, as in: %s parse --limit 5", in.FullName())
 	}
@@ -126,9 +114,9 @@ func queryIndex(ctx context.Context, in invocation, ws *tools.Workspace) error {
 		for i, symbol := range symbols {
 			records[i] = recordOf(symbol.File.Rel(root), symbol.Symbol, ws.Secrets)
 		}
-		return printIndexJSON(records)
+		return printJSONLine(records)
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := newTable(os.Stdout)
 	for _, symbol := range symbols {
 		fmt.Fprintf(table, "%s\t%s\t%s:%d\n", symbol.Kind, symbol.Name, neat.Name(symbol.File.Rel(root)), symbol.Line)
 	}
@@ -146,7 +134,7 @@ func showStats(ctx context.Context, in invocation, ws *tools.Workspace) error {
 	}
 	built := stats.Built.UTC().Truncate(time.Second)
 	if in.Bool("json") {
-		return printIndexJSON(struct {
+		return printJSONLine(struct {
 			Root  string    `json:"repo_root"`
 			Built time.Time `json:"built_at,omitzero"`
 			indexCounts

@@ -7,7 +7,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"sven/agent/headless"
 	"sven/agent/knowledge"
 	"sven/cmd/internal/config"
 )
@@ -25,10 +24,7 @@ func knowledgeCommand() *cli.Command {
 }
 
 func withKnowledge(action func(context.Context, knowledge.Folder) error) cli.ActionFunc {
-	return withApp(func(ctx context.Context, in invocation) error {
-		if in.Args().Present() {
-			return usageError("unexpected argument %q; see sven knowledge --help", in.Args().First())
-		}
+	return withoutArguments(func(ctx context.Context, in invocation) error {
 		return action(ctx, in.app.Knowledge(config.ProjectRoot(in.dir)))
 	})
 }
@@ -57,7 +53,7 @@ func checkKnowledge(ctx context.Context, folder knowledge.Folder) error {
 	case err != nil:
 		return err
 	case failed:
-		return exitError{code: headless.ExitError}
+		return errFailed
 	case len(documents) == 0:
 		fmt.Println(knowledge.None)
 	default:

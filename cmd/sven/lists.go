@@ -8,11 +8,8 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/urfave/cli/v3"
 
 	"sven/agent/provider"
@@ -26,7 +23,7 @@ func listProvidersCommand() *cli.Command {
 	return &cli.Command{
 		Name:   "list-providers",
 		Usage:  "list the providers and which have a key; -v adds their details",
-		Flags:  []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print JSON"}},
+		Flags:  []cli.Flag{jsonFlag()},
 		Action: withConfig(listProviders),
 	}
 }
@@ -38,21 +35,19 @@ func listModelsCommand() *cli.Command {
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "provider", Aliases: []string{"p"}, Usage: "list only the models of this `PROVIDER`"},
 			&cli.BoolFlag{Name: "refresh", Usage: "ask the provider, by default the one in use, what it offers now"},
-			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
+			jsonFlag(),
 		},
-		Action: func(ctx context.Context, command *cli.Command) error {
-			return withConfig(func(in invocation, loaded *config.Loaded) error { return listModels(ctx, in, loaded) })(ctx, command)
-		},
+		Action: withConfig(listModels),
 	}
 }
 
-func listProviders(in invocation, loaded *config.Loaded) error {
+func listProviders(_ context.Context, in invocation, loaded *config.Loaded) error {
 	if in.Args().Present() {
 		return usageError("sven list-providers takes no argument")
 	}
 	providers := in.app.Providers(loaded)
 	if in.Bool("json") {
-		return printList(providers)
+		return printJSON(providers)
 	}
 	rows := [][]string{{"  ID", "NAME", "KEY", "DIALECT", "DEFAULT MODEL", "ADDRESS"}}
 	for _, p := range providers {
@@ -84,7 +79,7 @@ func listModels(ctx context.Context, in invocation, loaded *config.Loaded) error
 		return err
 	}
 	if in.Bool("json") {
-		return printList(listings)
+		return printJSON(listings)
 	}
 	rows := [][]string{{"CONTEXT", "$/M IN", "$/M OUT", "MODEL"}}
 	for _, l := range listings {
@@ -142,26 +137,4 @@ func configuredModels(loaded *config.Loaded, id string) (listings []provider.Lis
 		listings = append(listings, provider.Listing{Provider: id, ID: name, Window: cmp.Or(alias.Models[name].MaxTokens, alias.MaxTokens)})
 	}
 	return listings
-}
-
-func printList(list any) error {
-	data, err := json.Marshal(list, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = fmt.Printf("%s\n", data)
-	}
-	return err
-}
-
-func printColumns(rows [][]string) error {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = wizard.Printable(cell)
-		}
-		fmt.Fprintln(table, strings.Join(row, "\t"))
-	}
-	_ = table.Flush() // into memory
-	_, err := fmt.Print(text.String())
-	return err
 }

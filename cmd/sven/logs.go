@@ -7,7 +7,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -36,7 +35,7 @@ func logsCommand() *cli.Command {
 }
 
 func showLogs(ctx context.Context, in invocation) error {
-	dir, name := in.app.LogDir(), cmp.Or(strings.ToLower(strings.Join(in.Args().Slice(), " ")), logs.Agent)
+	dir, name := in.app.LogDir(), cmp.Or(strings.ToLower(in.words()), logs.Agent)
 	if name == "list" {
 		return listLogs(dir)
 	}
@@ -105,7 +104,7 @@ func listLogs(dir string) error {
 		fmt.Fprintf(os.Stderr, "No logs in %s yet.\n", dir)
 		return nil
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := newTable(os.Stdout)
 	fmt.Fprintln(table, "FILE\tBYTES\tCHANGED")
 	for _, file := range files {
 		fmt.Fprintf(table, "%s/%s\t%d\t%s\n", dir, file.Name(), file.Size(), file.ModTime().Format("2006-01-02 15:04"))

@@ -7,7 +7,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"sven/agent"
-	"sven/agent/headless"
 	"sven/agent/knowledge"
 	"sven/agent/workflow"
 	"sven/cmd/internal/app"
@@ -49,7 +48,7 @@ func serveLSP(ctx context.Context, in invocation) error {
 		KeyAdvice: func(ctx context.Context) string { return keyAdvice(ctx, in) },
 	})
 	if !orderly {
-		return exitError{code: headless.ExitError}
+		return errFailed
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -17,7 +16,6 @@ import (
 	"sven/agent/headless"
 	"sven/cmd/internal/app"
 	"sven/cmd/internal/launch"
-	"sven/tools"
 	"sven/tools/sandbox"
 )
 
@@ -51,6 +49,12 @@ type exitError struct {
 }
 
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+
+// These two end a command that has said all there is to say.
+var (
+	errFailed      error = exitError{code: headless.ExitError}
+	errInterrupted error = exitError{code: headless.ExitInterrupted}
+)
 
 func usageError(format string, args ...any) error {
 	return exitError{headless.ExitUsage, fmt.Errorf(format, args...)}
@@ -88,7 +92,7 @@ func root() *cli.Command {
 			&cli.BoolFlag{Name: "headless", Aliases: []string{"H"}, Usage: "run without a chat, as sven does whenever it is given a prompt or a file", Local: true},
 		}, attachFlags(true), runFlags(headless.Conversation), scriptFlags(), teammateFlags()),
 		Before: refuseIgnoredFlags,
-		Action: withApp(runPrompt),
+		Action: withPrompt(runPrompt),
 		Commands: []*cli.Command{
 			chatCommand(), reviewCommand(), editorsCommand(), acpCommand(), mcpCommand(), lspCommand(), nvimCommand(), oauthCallbackCommand(),
 			validateCommand(), mapCommand(), teeCommand(), reduceCommand(), chatsCommand(), logsCommand(), completionsCommand(),
@@ -111,45 +115,4 @@ func root() *cli.Command {
 		return nil
 	})
 	return root
-}
-
-// invocation is what every command starts from.
-type invocation struct {
-	*cli.Command
-	app  *app.App
-	dir  string
-	mode tools.Mode
-}
-
-func withApp(action func(context.Context, invocation) error) cli.ActionFunc {
-	return func(ctx context.Context, command *cli.Command) (err error) {
-		if err := refuseUnreadFlags(command); err != nil {
-			return err
-		}
-		in := invocation{Command: command}
-		if name := command.String("mode"); name != "" {
-			if in.mode, err = tools.ParseMode(name); err != nil {
-				return usageError("--mode: %w", err)
-			}
-		}
-		if in.dir, err = os.Getwd(); err != nil {
-			return fmt.Errorf("cannot find the working directory: %w", err)
-		}
-		flags := app.Flags{
-			Config: command.String("config"), Model: command.String("model"), Allow: command.StringSlice("allow"),
-			Yolo: command.Bool("yolo"), Trust: command.Bool("trust"), MaxIterations: int(command.Int32("max-iterations")),
-		}
-		if isNodeCommand(command) {
-			flags.Config, flags.NodeConfig = "", flags.Config
-		}
-		if provider := command.String("provider"); provider != "" {
-			flags.Model = strings.TrimSuffix(provider+"/"+flags.Model, "/")
-		}
-		if in.app, err = app.New(flags); err != nil {
-			return usageError("%w", err)
-		}
-		defer startLogging(in)()
-		defer in.app.Close()
-		return action(ctx, in)
-	}
 }

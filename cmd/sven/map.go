@@ -23,15 +23,12 @@ func mapCommand() *cli.Command {
 			&cli.IntFlag{Name: "concurrency", Value: 4, Usage: "run `N` agents at once, up to 256"},
 			separatorFlag(),
 		),
-		Action: withApp(runMap),
+		Action: withPrompt(runMap),
 	}
 }
 
 func runMap(ctx context.Context, in invocation) error {
-	if err := in.checkPromptIsWhole(); err != nil {
-		return err
-	}
-	template, concurrency := strings.TrimSpace(strings.Join(in.Args().Slice(), " ")), in.Int("concurrency")
+	template, concurrency := strings.TrimSpace(in.words()), in.Int("concurrency")
 	switch {
 	case template == "":
 		return usageError(`sven map needs a task for each line, as in: ls *.go | sven map "summarise {}"`)

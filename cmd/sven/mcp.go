@@ -6,11 +6,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/urfave/cli/v3"
 
-	"sven/cmd/internal/app"
 	"sven/cmd/internal/config"
 	mcpclient "sven/mcp/client"
 	"sven/tools/oauth"
@@ -32,7 +29,7 @@ func mcpCommand() *cli.Command {
 			mcpServeCommand(), mcpAddCommand(), mcpRemoveCommand(),
 			{
 				Name: "list", Usage: "start each server, and show its state, tools and last error",
-				Flags:  []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print JSON"}},
+				Flags:  []cli.Flag{jsonFlag()},
 				Action: withServers(listServers),
 			},
 			{Name: "login", Usage: "sign in to a server", ArgsUsage: "NAME", Action: withServers(loginToServer)},
@@ -42,19 +39,15 @@ func mcpCommand() *cli.Command {
 }
 
 func withServers(action func(context.Context, invocation, *config.Loaded) error) cli.ActionFunc {
-	return func(ctx context.Context, command *cli.Command) error {
-		return withConfig(func(in invocation, loaded *config.Loaded) error {
-			if loaded.Trust != nil && !loaded.Trust.Granted {
-				warn(app.SkippedNotice(loaded.Trust))
-			}
-			return action(ctx, in, loaded)
-		})(ctx, command)
-	}
+	return withConfig(func(ctx context.Context, in invocation, loaded *config.Loaded) error {
+		warnOfSkipped(loaded)
+		return action(ctx, in, loaded)
+	})
 }
 
 func listServers(ctx context.Context, in invocation, loaded *config.Loaded) error {
 	if in.Args().Present() {
-		return usageError("unexpected argument %q; see sven mcp list --help", in.Args().First())
+		return in.unexpectedArgument()
 	}
 	set := in.app.OpenServers(in.dir, loaded)
 	defer set.Close()
@@ -67,11 +60,7 @@ func listServers(ctx context.Context, in invocation, loaded *config.Loaded) erro
 	}
 	switch {
 	case in.Bool("json"):
-		encoded, err := json.Marshal(statuses, jsontext.WithIndent("  "))
-		if err != nil {
-			return err
-		}
-		fmt.Printf("%s\n", encoded)
+		return printJSON(statuses)
 	case len(statuses) == 0:
 		fmt.Println("There are no MCP servers. Add one with sven mcp add.")
 	default:

@@ -80,13 +80,11 @@ func addServers(ctx context.Context, in invocation) error {
 	if err != nil {
 		return usageError("%w", err)
 	}
-	for _, warning := range loaded.Warnings {
-		warn(warning)
-	}
+	warnEach(loaded.Warnings)
 	switch {
 	case slices.ContainsFunc(loaded.MCPServers, func(server config.MCPServer) bool { return server.Name == servers[0].Name }):
 		fmt.Println("Try it with sven mcp list. An open chat needs /reload.")
-	case loaded.Trust != nil && !loaded.Trust.Granted:
+	case loaded.Untrusted():
 		warn(app.SkippedNotice(loaded.Trust))
 	default:
 		warn("It is not used in this folder, where a later file's list of mcp_servers replaces it; write that list as a map.")

@@ -22,14 +22,11 @@ func mcpServeCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "workspace", Usage: "work in this `FOLDER`, not the host's roots or the working directory; can be repeated"},
 			&cli.StringFlag{Name: "brave-api-key", Usage: "search the web on Brave, with this `KEY`"},
 		),
-		Action: withApp(serveMCPHost),
+		Action: withoutArguments(serveMCPHost),
 	}
 }
 
 func serveMCPHost(ctx context.Context, in invocation) error {
-	if in.Args().Present() {
-		return usageError("unexpected argument %q; see sven mcp --help", in.Args().First())
-	}
 	if key := in.String("brave-api-key"); key != "" {
 		if err := os.Setenv("SVEN_BRAVE_API_KEY", key); err != nil {
 			return usageError("--brave-api-key: %w", err)

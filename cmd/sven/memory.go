@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/urfave/cli/v3"
 
 	"sven/agent/memory"
@@ -18,34 +16,28 @@ import (
 )
 
 func memoryCommand() *cli.Command {
-	asJSON := func() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON"} }
 	return &cli.Command{
 		Name:   "memory",
 		Usage:  "show what sven remembers and has learnt, and take a write back",
 		Action: withApp(listMemory),
 		Commands: []*cli.Command{
-			{Name: "list", Usage: "show the entries of MEMORY.md and USER.md", Flags: []cli.Flag{asJSON()}, Action: withApp(listMemory)},
+			{Name: "list", Usage: "show the entries of MEMORY.md and USER.md", Flags: []cli.Flag{jsonFlag()}, Action: withApp(listMemory)},
 			{
 				Name: "log", Usage: "list the writes to memory and skills, newest first, or show one in full", ArgsUsage: "[ID]", Action: withApp(showLearnt),
-				Flags: []cli.Flag{asJSON(), &cli.Int32Flag{Name: "limit", Aliases: []string{"n"}, Value: 20, Usage: "list at most `N`; 0 lists all", Validator: atLeast(0)}},
+				Flags: []cli.Flag{jsonFlag(), &cli.Int32Flag{Name: "limit", Aliases: []string{"n"}, Value: 20, Usage: "list at most `N`; 0 lists all", Validator: atLeast(0)}},
 			},
 			{Name: "revert", Usage: "take writes back, and keep the later ones", ArgsUsage: "ID...", Action: withApp(revertLearnt)},
 		},
 	}
 }
 
-func printJSON(value any) error {
-	defer fmt.Println()
-	return json.MarshalWrite(os.Stdout, value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-}
-
 func listMemory(_ context.Context, in invocation) error {
 	if in.Args().Present() {
 		return usageError("%q is not understood; sven memory takes list, log [ID] or revert ID", in.Args().First())
 	}
-	loaded, err := in.app.Config(in.dir)
+	loaded, err := in.config()
 	if err != nil {
-		return usageError("%w", err)
+		return err
 	}
 	type file struct {
 		Target     memory.Target `json:"target"`

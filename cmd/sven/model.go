@@ -10,7 +10,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"sven/agent/headless"
 	"sven/agent/provider"
 	"sven/cmd/internal/config"
 	"sven/cmd/internal/wizard"
@@ -63,13 +62,11 @@ func login(ctx context.Context, in invocation) error {
 		setup, err := wizard.Run(ctx, in.app, loaded, os.Stdin, os.Stdout)
 		if errors.Is(err, wizard.ErrCancelled) {
 			say("Nothing was changed.")
-			err = exitError{code: headless.ExitInterrupted}
+			err = errInterrupted
 		}
 		return setup, err
 	})
 }
-
-func say(format string, args ...any) { wizard.Say(os.Stdout, format, args...) }
 
 func saveModel(ctx context.Context, in invocation, choose func(*config.Loaded) (config.Setup, error)) error {
 	loaded, err := in.app.UserConfig()

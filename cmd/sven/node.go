@@ -11,23 +11,16 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"sven/agent/headless"
 	"sven/agent/node"
 	"sven/cmd/internal/app"
 	"sven/cmd/internal/config"
-	"sven/cmd/internal/console"
 )
 
 func nodeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "node", Usage: "run all day, for chat channels, schedules, webhooks and editors",
 		Description: "For these commands, -c names a node.yaml.",
-		Action: func(_ context.Context, command *cli.Command) error {
-			if command.Args().Present() {
-				return usageError("sven node has no command %q; see sven node --help", command.Args().First())
-			}
-			return cli.ShowSubcommandHelp(command)
-		},
+		Action:      listCommands,
 		Commands: []*cli.Command{
 			{
 				Name: "start", Usage: "run the node in the foreground", Action: withoutArguments(startNode),
@@ -62,15 +55,6 @@ func isNodeCommand(command *cli.Command) bool {
 	return len(path) > 1 && slices.Contains([]string{"node", "gateway", "peer"}, path[1])
 }
 
-func withoutArguments(action func(context.Context, invocation) error) cli.ActionFunc {
-	return withApp(func(ctx context.Context, in invocation) error {
-		if in.Args().Present() {
-			return usageError("unexpected argument %q; see %s --help", in.Args().First(), in.FullName())
-		}
-		return action(ctx, in)
-	})
-}
-
 // withNodeConfig is for a command that works on the running node's configuration, or else on that of the working directory.
 func withNodeConfig(action func(invocation, *config.LoadedNode) error) cli.ActionFunc {
 	return withoutArguments(func(_ context.Context, in invocation) error {
@@ -87,14 +71,8 @@ func (in invocation) followedNode() (*config.LoadedNode, error) {
 	if err != nil {
 		return nil, usageError("%w", err)
 	}
-	warnEach(app.NodeConfigWarnings(loaded))
+	warnEach(app.ConfigWarnings(loaded.Loaded))
 	return loaded, nil
-}
-
-func warnEach(warnings []string) {
-	for _, warning := range warnings {
-		warn(warning)
-	}
 }
 
 // runnableNode loads a configuration that a node can start with.
@@ -107,7 +85,7 @@ func (in invocation) runnableNode() (*config.LoadedNode, error) {
 		err = in.app.CheckNode(loaded)
 	}
 	if err != nil {
-		warnEach(app.NodeConfigWarnings(loaded)) // an unset variable or a misspelt key is often the cause
+		warnEach(app.ConfigWarnings(loaded.Loaded)) // an unset variable or a misspelt key is often the cause
 		return nil, usageError("%w", err)
 	}
 	return loaded, nil
@@ -140,7 +118,7 @@ func nodeStatus(ctx context.Context, in invocation) error {
 	running, err := in.app.RunningNode()
 	if err != nil {
 		fmt.Println(err)
-		return exitError{code: headless.ExitError}
+		return errFailed
 	}
 	describeNode(running)
 	describeMesh(ctx, in)
@@ -161,7 +139,7 @@ func warnOfEdits(in invocation, running node.Running) {
 
 func warnOfChannels(ctx context.Context, in invocation, running node.Running) {
 	for _, down := range in.app.ChannelsDown(ctx, running) {
-		warn(console.Safe(down))
+		warnSafely(down)
 	}
 }
 
@@ -173,14 +151,6 @@ func describeNode(running node.Running) {
 		{"workspace", launch.Workspace}, {"channels", strings.Join(launch.Channels, ", ")},
 		{"flags", strings.Join(launch.Flags(), " ")},
 	})
-}
-
-func printRows(rows [][2]string) {
-	for _, row := range rows {
-		if row[1] != "" {
-			fmt.Printf("  %-10s %s\n", row[0], row[1])
-		}
-	}
 }
 
 func stopNode(ctx context.Context, in invocation) error {

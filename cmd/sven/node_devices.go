@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -19,7 +17,7 @@ import (
 	"sven/agent/node/mesh"
 	"sven/cmd/internal/app"
 	"sven/cmd/internal/config"
-	"sven/cmd/internal/console"
+	"sven/cmd/internal/wizard"
 )
 
 func nodeAuthorizeCommand() *cli.Command {
@@ -75,13 +73,13 @@ func authorizeDevice(ctx context.Context, in invocation, loaded *config.LoadedNo
 	}
 	printRows([][2]string{{"device", device.ID}, {"label", device.Label}})
 	fmt.Printf("The device must show the same fingerprint: %s\n", mesh.Fingerprint(device.ID))
-	if !in.Bool("yes") && !saysYes(ctx, fmt.Sprintf("%s Pair it as an %s?", rights, device.Role)) {
+	if !in.Bool("yes") && !wizard.Confirm(ctx, os.Stdin, os.Stdout, fmt.Sprintf("%s Pair it as an %s?", rights, device.Role)) {
 		return errors.New("nothing was paired; answer y, or add --yes")
 	}
 	if err := app.Devices(loaded).Authorize(device); err != nil {
 		return err
 	}
-	if !in.app.DevicesChanged() {
+	if !in.app.RingNode() {
 		fmt.Println("Paired. Once the node runs, `sven node status` shows the URL for the device.")
 		return nil
 	}
@@ -91,24 +89,6 @@ func authorizeDevice(ctx context.Context, in invocation, loaded *config.LoadedNo
 	}
 	fmt.Printf("Paired. On the device, set SVEN_NODE_URL, or give --node-url, to one of:\n  %s\n", strings.Join(uris, "\n  "))
 	return nil
-}
-
-func saysYes(ctx context.Context, question string) bool {
-	fmt.Print(question, " [y/N] ")
-	answered := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no line is no
-		answered <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	if !console.IsTerminal(os.Stdin) {
-		defer fmt.Println()
-	}
-	select {
-	case <-ctx.Done():
-		return false
-	case answer := <-answered:
-		return answer == "y" || answer == "yes"
-	}
 }
 
 // awaitURIs gives a node the time to start listening for its first device.
@@ -126,7 +106,7 @@ func revokeDevice(_ context.Context, in invocation, loaded *config.LoadedNode) e
 	if err != nil {
 		return err
 	}
-	in.app.DevicesChanged()
+	in.app.RingNode()
 	fmt.Println("Revoked", strings.TrimSpace(device.ID+" "+device.Label))
 	return nil
 }
@@ -140,7 +120,7 @@ func listDevices(_ invocation, loaded *config.LoadedNode) error {
 		fmt.Println("No device is paired. `sven node authorize` pairs one.")
 		return nil
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := newTable(os.Stdout)
 	fmt.Fprintln(table, "ID\tROLE\tFINGERPRINT\tLABEL")
 	for _, device := range devices {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", device.ID, device.Role, mesh.Fingerprint(device.ID), device.Label)

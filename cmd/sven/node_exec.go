@@ -8,9 +8,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"sven/acp/remote"
-	"sven/agent/headless"
 	"sven/cmd/internal/chat"
-	"sven/cmd/internal/console"
 )
 
 func nodeExecCommand() *cli.Command {
@@ -25,23 +23,20 @@ func execOnNode(ctx context.Context, in invocation) error {
 	if err != nil {
 		return err
 	}
-	task := strings.TrimSpace(strings.Join(in.Args().Slice(), " ") + "\n\n" + piped)
+	task := strings.TrimSpace(in.words() + "\n\n" + piped)
 	if task == "" {
 		return usageError(`there is no task; give one, as in sven node exec "what is due today?"`)
 	}
-	loaded, err := in.app.Config(in.dir)
+	loaded, err := in.config()
 	if err != nil {
-		return usageError("%w", err)
+		return err
 	}
 	link, err := in.dial(ctx, remote.Hello{Door: remote.Task})
 	if err != nil && ctx.Err() != nil {
-		return exitError{code: headless.ExitInterrupted}
+		return errInterrupted
 	} else if err != nil {
 		return err
 	}
-	terminal := remote.Terminal{Stdout: os.Stdout, Stderr: os.Stderr, Approve: chat.Approver(loaded.Tools.ApprovalTimeoutSecs), Ask: chat.Ask}
-	if console.IsTerminal(os.Stdout) {
-		terminal.Stdout = safeWriter{os.Stdout}
-	}
+	terminal := remote.Terminal{Stdout: modelOutput(), Stderr: os.Stderr, Approve: chat.Approver(loaded.Tools.ApprovalTimeoutSecs), Ask: chat.Ask}
 	return in.exitFor(ctx, terminal.Run(ctx, link, task))
 }

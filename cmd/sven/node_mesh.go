@@ -54,7 +54,7 @@ func runRelay(ctx context.Context, in invocation) error {
 	if err != nil {
 		return usageError("%w", err)
 	}
-	warnEach(app.NodeConfigWarnings(loaded))
+	warnEach(app.ConfigWarnings(loaded.Loaded))
 	loaded.Swarm.KeypairPath = cmp.Or(in.String("keypair"), loaded.Swarm.KeypairPath)
 	if in.IsSet("listen") {
 		loaded.Swarm.Listen = []string{in.String("listen")}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/go-json-experiment/json"
 	"github.com/urfave/cli/v3"
@@ -43,7 +42,7 @@ func showNodeSessions(ctx context.Context, in invocation) error {
 		return fmt.Errorf("the node's list cannot be read: %w; run the same version of sven on both sides", err)
 	}
 	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	table := newTable(&text)
 	fmt.Fprintln(table, "ID\tDATE\tSTATE\tTITLE")
 	for _, session := range list.Sessions {
 		state := "saved"

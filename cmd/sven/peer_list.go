@@ -58,9 +58,7 @@ func (in invocation) surveyPeers(ctx context.Context) ([]mesh.Peer, error) {
 	if err := settings.Check(); err != nil {
 		return nil, usageError("%w", err)
 	}
-	for _, warning := range settings.Warnings() {
-		warn(warning)
-	}
+	warnEach(settings.Warnings())
 	warn("no node is running with these peers, so they cannot reach this machine; start or restart it")
 	return mesh.Survey(ctx, settings)
 }

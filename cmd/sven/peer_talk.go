@@ -11,7 +11,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"sven/agent/headless"
 	"sven/agent/node/mesh"
 	"sven/agent/node/talk"
 	"sven/agent/store"
@@ -56,7 +55,7 @@ func chatWithPeer(ctx context.Context, in invocation) error {
 			lead = peer.Name() + ": "
 		}
 		chat := talk.Chat{
-			Service: service, Peer: peer.ID, Mode: in.mode, Warn: func(text string) { warn(console.Safe(text)) },
+			Service: service, Peer: peer.ID, Mode: in.mode, Warn: warnSafely,
 			Show: func(text string) {
 				if lead != "" {
 					text = lead + talk.Indent(text)
@@ -75,7 +74,7 @@ func chatWithPeer(ctx context.Context, in invocation) error {
 		return chat.Run(ctx)
 	})
 	if ctx.Err() != nil {
-		return exitError{code: headless.ExitInterrupted}
+		return errInterrupted
 	}
 	return err
 }

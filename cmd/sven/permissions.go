@@ -27,9 +27,9 @@ func permissionsCommand() *cli.Command {
 	}
 }
 
-func listPermissions(in invocation, loaded *config.Loaded) error {
+func listPermissions(_ context.Context, in invocation, loaded *config.Loaded) error {
 	if in.Args().Present() {
-		return usageError("unexpected argument %q; see sven permissions --help", in.Args().First())
+		return in.unexpectedArgument()
 	}
 	grants, err := in.app.Project(loaded.Root).Grants()
 	if err != nil {
@@ -90,7 +90,7 @@ func explain(_ context.Context, in invocation) error {
 	if !in.Args().Present() {
 		return usageError("give a command, in quotes, as in: %s 'rm -rf build'", in.FullName())
 	}
-	ruling, err := in.app.Judge(in.dir, in.mode, strings.Join(in.Args().Slice(), " "))
+	ruling, err := in.app.Judge(in.dir, in.mode, in.words())
 	if err != nil {
 		return err
 	}

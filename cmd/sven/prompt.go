@@ -27,10 +27,7 @@ func runPrompt(ctx context.Context, in invocation) error {
 	if in.IsSet("team-name") || in.IsSet("teammate-name") {
 		return runTeammate(ctx, in)
 	}
-	if err := in.checkPromptIsWhole(); err != nil {
-		return err
-	}
-	typed := strings.TrimSpace(strings.Join(in.Args().Slice(), " "))
+	typed := strings.TrimSpace(in.words())
 	scripted := scriptFlagGiven(in.Command)
 	if in.Bool("headless") {
 		scripted = "headless"

@@ -57,7 +57,7 @@ func runReview(ctx context.Context, in invocation) error {
 	defer kit.Close()
 	diff, err := review.ReadDiff(ctx, kit.Gate.Workspace, in.Args().First(), in.StringSlice("path"))
 	if ctx.Err() != nil {
-		return exitError{code: headless.ExitInterrupted}
+		return errInterrupted
 	} else if err != nil {
 		return usageError("%w", err)
 	}

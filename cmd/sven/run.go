@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -52,19 +51,16 @@ func fileFlag(name, usage string, aliases ...string) cli.Flag {
 
 // runSettings reads runFlags. The caller adds the Prompt.
 func (in invocation) runSettings() (settings headless.Settings, err error) {
-	loaded, err := in.app.Config(in.dir)
+	loaded, err := in.config()
 	if err != nil {
-		return settings, usageError("%w", err)
+		return settings, err
 	}
 	settings = headless.Settings{
 		Options: agent.Options{Dir: in.dir, Mode: in.mode, Tally: &agent.Tally{MaxTokens: int(in.Uint("max-tokens"))}},
 		Model:   cmp.Or(in.app.ModelFlag(), os.Getenv("SVEN_MODEL")),
-		Stdout:  os.Stdout, Stderr: os.Stderr, Verbose: in.Bool("verbose"), Approve: chat.Approver(loaded.Tools.ApprovalTimeoutSecs), Ask: chat.Ask,
+		Stdout:  modelOutput(), Stderr: os.Stderr, Verbose: in.Bool("verbose"), Approve: chat.Approver(loaded.Tools.ApprovalTimeoutSecs), Ask: chat.Ask,
 		StepTimeout: in.timeout("step-timeout", time.Duration(loaded.Agent.MaxStepTimeoutSecs)*time.Second),
 		RunTimeout:  in.timeout("run-timeout", time.Duration(loaded.Agent.MaxRunTimeoutSecs)*time.Second),
-	}
-	if console.IsTerminal(os.Stdout) {
-		settings.Stdout = safeWriter{os.Stdout}
 	}
 	if settings.Format, err = headless.ParseFormat(in.String("output-format")); err != nil {
 		return settings, usageError("--output-format: %w", err)
@@ -122,14 +118,6 @@ func (in invocation) outputSchema(format headless.Format) (*headless.Schema, err
 		return nil, usageError("--output-schema %s: %w", path, err)
 	}
 	return schema, nil
-}
-
-// safeWriter keeps the model's text from steering the terminal on which sven also asks for approval.
-type safeWriter struct{ terminal io.Writer }
-
-func (w safeWriter) Write(data []byte) (int, error) {
-	_, err := io.WriteString(w.terminal, console.Safe(strings.ReplaceAll(string(data), "\r\n", "\n")))
-	return len(data), err
 }
 
 // exitFor returns nil for a run that went well, and otherwise an exitError.

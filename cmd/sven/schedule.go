@@ -6,20 +6,20 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"sven/agent/node/scheduler"
 	"sven/agent/store"
 	"sven/cmd/internal/console"
+	"sven/index/pathname"
 	"sven/tools"
 )
 
 func scheduleCommand() *cli.Command {
 	listFlags := func(limit int32) []cli.Flag {
 		return []cli.Flag{
-			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
+			jsonFlag(),
 			&cli.Int32Flag{Name: "limit", Aliases: []string{"n"}, Value: limit, Usage: "list at most `N`; 0 lists all", Validator: atLeast(0)},
 		}
 	}
@@ -51,7 +51,7 @@ func scheduleCommand() *cli.Command {
 }
 
 func jobBook(in invocation) scheduler.Book {
-	return in.app.Jobs(in.dir, func(text string) { warn(console.Safe(text)) })
+	return in.app.Jobs(in.dir, warnSafely)
 }
 
 // printEntries gives --limit to list, to which -1 is all.
@@ -81,7 +81,7 @@ func listJobs(_ context.Context, in invocation) error {
 
 func listRuns(_ context.Context, in invocation) error {
 	_, err := printEntries(in, "Nothing has run yet.", func(limit int) ([]scheduler.Run, error) {
-		return jobBook(in).History(strings.Join(in.Args().Slice(), " "), limit)
+		return jobBook(in).History(in.words(), limit)
 	})
 	return err
 }
@@ -92,8 +92,7 @@ func createJob(_ context.Context, in invocation) (err error) {
 	}
 	task := store.Task{Prompt: in.Args().Get(1), DeliverTo: in.String("deliver"), Isolated: in.Bool("isolated") || in.IsSet("dir")}
 	if in.IsSet("dir") {
-		task.Dir, err = filepath.Abs(in.String("dir"))
-		if info, missing := os.Stat(task.Dir); cmp.Or(err, missing) != nil || !info.IsDir() {
+		if task.Dir, err = filepath.Abs(in.String("dir")); err != nil || !pathname.IsDir(task.Dir) {
 			return usageError("--dir: there is no folder %s", in.String("dir"))
 		}
 	}
@@ -120,11 +119,4 @@ func changeJobs(_ context.Context, in invocation) error {
 		}
 	}
 	return nil
-}
-
-func printOutcome(text string, err error) error {
-	if err == nil {
-		_, err = fmt.Println(console.Safe(text))
-	}
-	return err
 }

@@ -30,8 +30,6 @@ type script struct {
 	skipsStdin bool
 }
 
-func warnf(format string, args ...any) { headless.Tag(os.Stderr, "warn", format, args...) }
-
 // readFiles takes in all that the flags name. Of several histories, the first one read holds.
 func (in invocation) readFiles(prompt string) (s *script, err error) {
 	s = &script{invocation: in}
@@ -150,10 +148,7 @@ func (s *script) readWorkflow(path, text string) error {
 	if err != nil {
 		return usageError("%w", err)
 	}
-	given, malformed := workflow.ParseVars(s.StringSlice("var"))
-	for _, pair := range malformed {
-		warnf("--var %q is skipped: write it as KEY=VALUE.", pair)
-	}
+	given := s.givenVariables()
 	if s.Workflow, err = s.app.ReadyWorkflow(s.dir, parsed, given); err != nil {
 		return usageError("%w", err)
 	}

@@ -2,9 +2,9 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
-	"text/tabwriter"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -47,14 +47,14 @@ type skillsCall struct {
 }
 
 func withSkills(action func(skillsCall) error) cli.ActionFunc {
-	return withConfig(func(in invocation, loaded *config.Loaded) error {
+	return withConfig(func(_ context.Context, in invocation, loaded *config.Loaded) error {
 		if in.ArgsUsage == "" && in.Args().Present() {
-			return usageError("unexpected argument %q; see %s --help", in.Args().First(), in.FullName())
+			return in.unexpectedArgument()
 		}
 		if in.ArgsUsage != "" && in.NArg() != 1 {
 			return usageError("%s takes one skill's name", in.FullName())
 		}
-		library := in.app.Skills(in.dir, loaded, func(text string) { warn(console.Safe(text)) })
+		library := in.app.Skills(in.dir, loaded, warnSafely)
 		return action(skillsCall{library, in, in.Args().First(), loaded.Curator.ArchiveAfterDays})
 	})
 }
@@ -67,7 +67,7 @@ func (c skillsCall) done(verb string, err error) error {
 }
 
 func (c skillsCall) list() error {
-	table, origin := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0), c.Store.Origins()
+	table, origin := newTable(os.Stdout), c.Store.Origins()
 	fmt.Fprintln(table, "NAME\tORIGIN\tFILE\tDESCRIPTION")
 	for _, skill := range c.Skills() {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", skill.Name, origin(skill), console.Safe(cmp.Or(c.Workspace.Show(skill.Path), "-")), skill.Description)
@@ -112,7 +112,7 @@ func (c skillsCall) status() error {
 		fmt.Println("The background review has made no skill, and the archive is empty.")
 		return nil
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := newTable(os.Stdout)
 	fmt.Fprintln(table, "NAME\tSTATE\tUSES\tCHANGES\tLAST ACTIVE")
 	for _, skill := range all {
 		state, last := "active", "-"

@@ -10,7 +10,6 @@ import (
 
 	"sven/agent/store"
 	"sven/agent/team"
-	"sven/cmd/internal/console"
 	"sven/tools/permission"
 )
 
@@ -132,7 +131,7 @@ func addTask(_ context.Context, in invocation, board *team.Board) error {
 		return err
 	}
 	if remark := board.Remark(task); remark != "" {
-		warn(console.Safe(strings.TrimSpace(remark)))
+		warnSafely(strings.TrimSpace(remark))
 	}
 	return printOutcome(team.Short(task), nil)
 }

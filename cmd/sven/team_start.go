@@ -14,7 +14,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"sven/agent/headless"
 	"sven/agent/team"
 	"sven/cmd/internal/app"
 	"sven/cmd/internal/config"
@@ -136,10 +135,8 @@ func (in invocation) runnableTeam(ctx context.Context) (d team.Definition, err e
 	if err != nil {
 		return d, err
 	}
-	if warnEach(loaded.Warnings); loaded.Trust != nil && !loaded.Trust.Granted {
-		warn(app.SkippedNotice(loaded.Trust))
-	}
-	if err := in.app.CheckDenials(ctx, d, func(text string) { warn(console.Safe(text)) }); err != nil || in.Bool("dry-run") {
+	warnEach(app.ConfigWarnings(loaded))
+	if err := in.app.CheckDenials(ctx, d, warnSafely); err != nil || in.Bool("dry-run") {
 		return d, err
 	}
 	for i, member := range d.Members {
@@ -204,7 +201,7 @@ func runTeammate(ctx context.Context, in invocation) error {
 		worker.Echo = func(text string) { fmt.Fprintln(os.Stderr, console.Safe(text)) }
 	}
 	if err = in.app.Work(ctx, worker); err == nil && ctx.Err() != nil {
-		return exitError{code: headless.ExitInterrupted}
+		return errInterrupted
 	}
 	return err
 }

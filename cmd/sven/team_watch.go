@@ -31,7 +31,7 @@ func watchTeam(ctx context.Context, in invocation, board *team.Board) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		return exitError{headless.ExitTimeout, fmt.Errorf("the time is up, and the team goes on: %s", last.Tally())}
 	case errors.Is(err, context.Canceled):
-		return exitError{code: headless.ExitInterrupted}
+		return errInterrupted
 	case err == nil && last.Count(store.TaskCompleted) < len(last.Tasks):
 		return fmt.Errorf("no task can go on: %s", last.Tally())
 	}

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -25,9 +24,9 @@ func toolCommand() *cli.Command {
 	return &cli.Command{
 		Name:   "tool",
 		Usage:  "run one of the agent's tools, without a model",
-		Action: withApp(listTools),
+		Action: withoutArguments(listTools),
 		Commands: []*cli.Command{
-			{Name: "list", Usage: "list the tools", Action: withApp(listTools)},
+			{Name: "list", Usage: "list the tools", Action: withoutArguments(listTools)},
 			{
 				Name: "call", Usage: "run a tool; with no arguments, show its schema", ArgsUsage: "NAME [KEY=VALUE...]", Action: withApp(callTool),
 				Flags: []cli.Flag{&cli.StringFlag{Name: "json", Usage: "the arguments, as one JSON `OBJECT`"}},
@@ -46,18 +45,13 @@ func equip(in invocation, how func(string, agent.Options) (*agent.Kit, error)) (
 }
 
 func relayWarnings(kit *agent.Kit) {
-	for _, warning := range kit.Warnings() {
-		warn(warning)
-	}
+	warnEach(kit.Warnings())
 	if kit.Untrusted != nil {
 		warn(kit.Untrusted.Notice)
 	}
 }
 
 func listTools(ctx context.Context, in invocation) error {
-	if in.Args().Present() {
-		return usageError("unexpected argument %q; see sven tool --help", in.Args().First())
-	}
 	kit, err := equip(in, in.app.EquipWithServers)
 	if err != nil {
 		return err
@@ -65,7 +59,7 @@ func listTools(ctx context.Context, in invocation) error {
 	defer kit.Close()
 	all := tools.All(ctx, kit.Tools, kit.Groups)
 	relayWarnings(kit)
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := newTable(os.Stdout)
 	for _, tool := range all {
 		spec := tool.Spec()
 		sentence, _, _ := strings.Cut(strings.Join(strings.Fields(spec.Description), " "), ". ")
@@ -107,7 +101,7 @@ func callTool(ctx context.Context, in invocation) error {
 	}
 	result := agent.NewDirect(kit, in.mode).Call(ctx, tools.User{Approve: refuse, Notify: warn}, tool, args, io.Discard)
 	if ctx.Err() != nil {
-		return exitError{code: headless.ExitInterrupted}
+		return errInterrupted
 	}
 	if _, err := fmt.Println(strings.TrimSuffix(result.Text, "\n")); err != nil || result.Failed {
 		return exitError{headless.ExitError, err}

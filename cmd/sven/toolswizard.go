@@ -9,7 +9,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"sven/agent/headless"
 	"sven/cmd/internal/config"
 	"sven/cmd/internal/launch"
 	"sven/cmd/internal/wizard"
@@ -28,7 +27,7 @@ func toolsCommand() *cli.Command {
 }
 
 func setUpTools(ctx context.Context, in invocation) error {
-	section := strings.ToLower(strings.Join(in.Args().Slice(), " "))
+	section := strings.ToLower(in.words())
 	if section != "" && !slices.Contains(wizard.ToolSections(), section) {
 		return usageError("sven tools sets up one of %s; to list or call a tool, see sven tool --help", strings.Join(wizard.ToolSections(), ", "))
 	}
@@ -47,7 +46,7 @@ func setUpTools(ctx context.Context, in invocation) error {
 	}
 	if errors.Is(err, wizard.ErrCancelled) {
 		say("Nothing was changed.")
-		return exitError{code: headless.ExitInterrupted}
+		return errInterrupted
 	}
 	return err
 }

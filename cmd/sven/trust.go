@@ -31,7 +31,7 @@ func trustCommand() *cli.Command {
 	}
 }
 
-func trust(in invocation, loaded *config.Loaded) error {
+func trust(_ context.Context, in invocation, loaded *config.Loaded) error {
 	node, err := in.app.NodeConfig(in.dir)
 	if err != nil {
 		warn(err.Error())

@@ -6,11 +6,8 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/urfave/cli/v3"
 
 	"sven/agent/store"
@@ -23,7 +20,7 @@ func usageCommand() *cli.Command {
 		Flags: []cli.Flag{
 			&cli.IntFlag{Name: "days", Value: 30, Usage: "go back `N` days, today included"},
 			&cli.StringSliceFlag{Name: "by", Value: []string{"day", "model", "project"}, Usage: "sum by `HEADING`: day, model, project, purpose or conversation"},
-			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
+			jsonFlag(),
 		},
 		Action: withApp(showUsage),
 	}
@@ -40,7 +37,7 @@ func showUsage(_ context.Context, in invocation) error {
 		By    map[store.Heading][]store.Sum `json:"by"`
 	}{Since: store.Day(time.Now().AddDate(0, 0, 1-days)), By: map[store.Heading][]store.Sum{}}
 
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := newTable(os.Stdout)
 	for _, name := range in.StringSlice("by") {
 		heading := store.Heading(strings.ToLower(name))
 		if !slices.Contains([]store.Heading{store.ByDay, store.ByModel, store.ByProject, store.ByPurpose, store.ByConversation}, heading) {
@@ -56,8 +53,7 @@ func showUsage(_ context.Context, in invocation) error {
 		}
 	}
 	if in.Bool("json") {
-		defer fmt.Println()
-		return json.MarshalWrite(os.Stdout, report, jsontext.WithIndent("  "), json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+		return printJSON(report)
 	}
 	for _, name := range in.StringSlice("by") {
 		if sums := report.By[store.Heading(strings.ToLower(name))]; len(sums) > 0 {

@@ -38,10 +38,7 @@ func validate(_ context.Context, in invocation) error {
 	if len(paths) == 0 {
 		return usageError("name a workflow to check: sven validate -f FILE")
 	}
-	given, malformed := workflow.ParseVars(in.StringSlice("var"))
-	for _, pair := range malformed {
-		warnf("--var %q is skipped: write it as KEY=VALUE.", pair)
-	}
+	given := in.givenVariables()
 	failed := false
 	for _, path := range paths {
 		data, err := workflow.ReadFile(path)
@@ -118,4 +115,12 @@ func wholeSeconds(limit *time.Duration) string {
 		return ""
 	}
 	return fmt.Sprint(int64(limit.Seconds()))
+}
+
+func (in invocation) givenVariables() map[string]string {
+	given, malformed := workflow.ParseVars(in.StringSlice("var"))
+	for _, pair := range malformed {
+		warnf("--var %q is skipped: write it as KEY=VALUE.", pair)
+	}
+	return given
 }

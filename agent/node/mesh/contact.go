@@ -36,7 +36,7 @@ func (c *contact) peer() Peer {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	p := Peer{ID: c.id.String(), Label: c.label, Card: c.card, Problem: c.problem}
-	if c.problem == errTwins.Error() && c.rivals() != nil {
+	if c.problem == twins && c.rivals() != nil {
 		return p
 	}
 	direct := false

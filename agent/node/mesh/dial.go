@@ -74,7 +74,7 @@ func (m *Mesh) connect(ctx context.Context, c *contact) (network.Conn, error) {
 	var problem string
 	switch {
 	case err == nil && c.hasTwin(ctx):
-		problem = errTwins.Error()
+		problem = twins
 	case err == nil:
 		return link, nil
 	case !dialled:

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -45,4 +46,13 @@ func (p Peer) State() string {
 		return "connected"
 	}
 	return "not connected: " + cmp.Or(p.Problem, "it has not answered yet")
+}
+
+// Lookup is Find among the peers that a Reach leads to.
+func Lookup(ctx context.Context, reach Reach, name string) (Peer, error) {
+	peers, err := reach.Peers(ctx)
+	if err != nil {
+		return Peer{}, err
+	}
+	return Find(peers, name)
 }

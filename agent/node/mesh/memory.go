@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"sven/tools/backoff"
 	"sven/tools/whole"
 )
 
@@ -66,9 +67,6 @@ func (m *Mesh) rememberChanges(ctx context.Context) {
 		case <-m.changed:
 			m.remember()
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
+		_ = backoff.Wait(ctx, time.Second) // the next round sees the end
 	}
 }

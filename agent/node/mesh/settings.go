@@ -93,27 +93,26 @@ func (s Settings) plan() (p plan, err error) {
 
 // waysTo lists the configured ways to an id: its own, and through each relay.
 func (p plan) waysTo(id peer.ID) (ways []ma.Multiaddr) {
-	isRelay := false
 	for _, address := range slices.Concat(p.bootstrap, p.relays) {
 		if address.id == id {
 			ways = append(ways, address.way)
 		}
 	}
-	for _, relay := range p.relays {
-		isRelay = isRelay || relay.id == id
-	}
-	for _, relay := range p.relays {
-		if !isRelay {
+	if !p.listsRelay(id) {
+		for _, relay := range p.relays {
 			ways = append(ways, relay.circuit())
 		}
 	}
 	return ways
 }
 
+func (p plan) listsRelay(id peer.ID) bool {
+	return slices.ContainsFunc(p.relays, func(a Address) bool { return a.id == id })
+}
+
 // isRelay counts those in swarm.relays, and those that a bootstrap address leads through.
 func (p plan) isRelay(id peer.ID) bool {
-	return slices.ContainsFunc(p.relays, func(a Address) bool { return a.id == id }) ||
-		slices.ContainsFunc(p.bootstrap, func(a Address) bool { return relayOf(a.way) == id })
+	return p.listsRelay(id) || slices.ContainsFunc(p.bootstrap, func(a Address) bool { return relayOf(a.way) == id })
 }
 
 // Warnings lists what has no effect.

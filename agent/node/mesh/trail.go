@@ -41,12 +41,9 @@ func TrailOf(ctx context.Context) Trail {
 	return trail
 }
 
-// Spent reports whether nothing more may be sent on.
-func (t Trail) Spent() bool { return t.Hops >= MostHops }
-
 // Onward is the trail to send with a message or a post, which may go back where the work came from.
 func (t Trail) Onward() (Trail, error) {
-	if t.Spent() {
+	if t.Hops >= MostHops {
 		return t, ErrTooDeep
 	}
 	return Trail{t.Hops + 1, t.Chain}, nil

@@ -2,14 +2,13 @@ package mesh
 
 import (
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/libp2p/go-libp2p/core/network"
 )
 
-var errTwins = errors.New("two machines run with its key, so work could go to the wrong one; " +
-	"on the copy, delete the file of swarm.keypair_path, and list the new id")
+const twins = "two machines run with its key, so work could go to the wrong one; " +
+	"on the copy, delete the file of swarm.keypair_path, and list the new id"
 
 // rivals gives the links, if they seem to lead to more than one running node. It needs c.mu.
 func (c *contact) rivals() (links []network.Conn) {

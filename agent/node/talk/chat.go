@@ -101,7 +101,7 @@ func (c Chat) Run(ctx context.Context) error {
 }
 
 func (c Chat) say(ctx context.Context, asker, text string, owed map[string]bool) (ok bool) {
-	err := CheckText(text)
+	err := checkText(text)
 	var outcome Outcome
 	if err == nil {
 		outcome, err = c.Service(ctx, Request{Peer: c.Peer, Asker: asker, Letter: letter{Trail: mesh.Trail{Hops: 1}, Mode: c.Mode, Text: text}})

@@ -193,7 +193,7 @@ func (x *Exchange) Do(ctx context.Context, r Request) (Outcome, error) {
 	if r.Wait > 0 {
 		return x.wait(ctx, r)
 	}
-	if err := CheckText(r.Letter.Text); err != nil {
+	if err := checkText(r.Letter.Text); err != nil {
 		return Outcome{}, err
 	}
 	if r.Room != "" {

@@ -77,17 +77,9 @@ func caller(ctx context.Context) string {
 	return ""
 }
 
-func (d *Desk) find(ctx context.Context, name string) (mesh.Peer, error) {
-	peers, err := d.Reach.Peers(ctx)
-	if err != nil {
-		return mesh.Peer{}, err
-	}
-	return mesh.Find(peers, name)
-}
-
 // Send prepares send_message.
 func (d *Desk) Send(ctx context.Context, to, text string) (*tools.Action, error) {
-	peer, err := d.find(ctx, to)
+	peer, err := mesh.Lookup(ctx, d.Reach, to)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +129,7 @@ func (d *Desk) sending(ctx context.Context, title string, r Request, text string
 	trail.Hops = max(trail.Hops, depth)
 	trail, err := trail.Onward()
 	r.Asker, r.Letter = d.Asker, letter{Trail: trail, Text: d.Mask(text)}
-	if err = cmp.Or(err, CheckText(r.Letter.Text)); err != nil {
+	if err = cmp.Or(err, checkText(r.Letter.Text)); err != nil {
 		return nil, err
 	}
 	cause := causeOf(ctx)
@@ -178,7 +170,7 @@ func (d *Desk) wait(ctx context.Context, args waitArgs) (*tools.Action, error) {
 	if args.Timeout < 0 {
 		return nil, errors.New("timeout_secs is negative")
 	}
-	peer, err := d.find(ctx, args.Peer)
+	peer, err := mesh.Lookup(ctx, d.Reach, args.Peer)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"sven/agent/node/mesh"
 	"sven/agent/store"
 	"sven/tools"
 )
@@ -50,7 +51,7 @@ func (d *Desk) search(ctx context.Context, args searchArgs) (*tools.Action, erro
 	if args.Peer != "" {
 		peer, err := d.Find(args.Peer)
 		if err != nil {
-			peer, _ = d.find(ctx, args.Peer) // a running node also knows the name that it announces
+			peer, _ = mesh.Lookup(ctx, d.Reach, args.Peer) // a running node also knows the name that it announces
 		}
 		switch {
 		case peer.ID == "":

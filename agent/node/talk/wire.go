@@ -83,8 +83,8 @@ func (f Fate) Explain() string {
 
 var wellFormedID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w.-]{1,80}$`) })
 
-// CheckText says what is wrong with the text of a message or a post.
-func CheckText(text string) error {
+// checkText says what is wrong with the text of a message or a post.
+func checkText(text string) error {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return errors.New("the text is empty")
@@ -109,7 +109,7 @@ func parseLetter(data []byte, sender string) (l letter, err error) {
 	if l.Trail, err = l.Trail.From(sender); err != nil {
 		return l, err
 	}
-	return l, CheckText(l.Text)
+	return l, checkText(l.Text)
 }
 
 func (l letter) stored(peer mesh.Peer, room string) store.PeerMessage {

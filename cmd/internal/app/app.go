@@ -11,12 +11,14 @@ import (
 
 	"sven/agent"
 	"sven/agent/node/mesh"
+	"sven/agent/node/presence"
 	"sven/agent/node/talk"
 	"sven/agent/store"
 	"sven/agent/team"
 	"sven/cmd/internal/config"
 	"sven/index"
 	mcpclient "sven/mcp/client"
+	"sven/tools"
 	"sven/tools/checkpoint"
 	"sven/tools/permission"
 )
@@ -87,6 +89,9 @@ func New(flags Flags) (*App, error) {
 	return a, nil
 }
 
+// RingNode wakes the node, and reports whether one is running.
+func (a *App) RingNode() bool { return presence.Ring(a.dataDir) }
+
 // Close comes after every session's.
 func (a *App) Close() error { return a.Engine.Store.Close() }
 
@@ -118,3 +123,8 @@ func (a *App) source(dir, trustedNow string) config.Source {
 
 // Config loads the configuration that holds in a folder.
 func (a *App) Config(dir string) (*config.Loaded, error) { return config.Load(a.source(dir, "")) }
+
+// typedPath reads a path as a tool would in dir.
+func (a *App) typedPath(dir, path string) string {
+	return (&tools.Workspace{Dir: dir, Places: &permission.Places{Home: a.home}}).Abs(path)
+}

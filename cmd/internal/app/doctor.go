@@ -123,11 +123,8 @@ func (e *examiner) checkConfig(context.Context) report {
 		return report{doctor.Fault.Say("%v", e.fault).Fix("Correct the file, or move it away to use the defaults.")}
 	}
 	found := report{doctor.OK.Say("%s", cmp.Or(strings.Join(e.loaded.Files, ", "), "no file, so the defaults hold"))}
-	for _, warning := range e.loaded.Warnings {
+	for _, warning := range ConfigWarnings(e.loaded) {
 		found = append(found, doctor.Warning.Say("%s", warning))
-	}
-	if trust := e.loaded.Trust; trust != nil && !trust.Granted {
-		found = append(found, doctor.Warning.Say("%s", SkippedNotice(trust)))
 	}
 	return found
 }

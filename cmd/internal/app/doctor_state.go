@@ -88,7 +88,7 @@ func (e *examiner) checkNode(ctx context.Context) (found report) {
 	if fault != nil {
 		found = append(found, doctor.Fault.Say("%v", fault).Fix("The node cannot start until that is corrected; see sven node show-config."))
 	}
-	for _, warning := range NodeConfigWarnings(e.node.LoadedNode) {
+	for _, warning := range ConfigWarnings(e.node.Loaded) {
 		found = append(found, doctor.Warning.Say("%s", warning))
 	}
 	return append(found, e.nodeProcess(ctx))

@@ -11,7 +11,6 @@ import (
 	"sven/agent/team"
 	"sven/mcp"
 	"sven/tools"
-	"sven/tools/permission"
 )
 
 // ACPSettings are those of the door for an editor that started sven in a folder.
@@ -22,12 +21,12 @@ func (a *App) ACPSettings(dir string, mode tools.Mode) acp.Settings {
 // MCPSettings are those of the door for a host, given what --workspace and --tools name.
 func (a *App) MCPSettings(ctx context.Context, dir string, mode tools.Mode, workspace, names []string) (mcp.Settings, error) {
 	settings := mcp.Settings{Version: Version(), Dir: dir, Home: a.home, Mode: mode, Equip: a.EquipLightly, Prompts: a.Prompts, Resources: a.Resources}
-	here := tools.Workspace{Dir: dir, Places: &permission.Places{Home: a.home}} // a host starts no shell that would expand ~
 	for _, folder := range workspace {
-		if err := mcp.CheckWorkspace(a.home, here.Abs(folder)); err != nil {
+		folder = a.typedPath(dir, folder) // a host starts no shell that would expand ~
+		if err := mcp.CheckWorkspace(a.home, folder); err != nil {
 			return settings, fmt.Errorf("--workspace: %w; name a project's folder", err)
 		}
-		settings.Workspace = append(settings.Workspace, here.Abs(folder))
+		settings.Workspace = append(settings.Workspace, folder)
 	}
 	kit, err := a.EquipLightly(uuid.NewString(), agent.Options{Dir: "/"}) // the list depends on no project
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"sven/agent/node/scheduler"
 	"sven/agent/provider"
 	"sven/cmd/internal/config"
+	"sven/index/pathname"
 	"sven/tools"
 	"sven/tools/checkpoint"
 	"sven/tools/hooks"
@@ -120,10 +121,7 @@ func (a *App) workspaceBeside(node nodeView, options agent.Options, loaded *conf
 func (a *App) pathsIn(patterns []string) (paths []string) {
 	for _, pattern := range patterns {
 		if grant, err := permission.ParseGrant(pattern); err == nil && grant.Kind == permission.PathGrant {
-			if inHome, ok := strings.CutPrefix(grant.Value, "~"); ok {
-				grant.Value = filepath.Join(a.home, inHome)
-			}
-			paths = append(paths, grant.Value)
+			paths = append(paths, pathname.ExpandHome(a.home, grant.Value))
 		}
 	}
 	return paths

@@ -10,8 +10,6 @@ import (
 	"sven/agent/store"
 	"sven/cmd/internal/config"
 	"sven/cmd/internal/movein"
-	"sven/tools"
-	"sven/tools/permission"
 )
 
 // Import brings over what a program, akvan or sven, has kept.
@@ -34,7 +32,6 @@ func (a *App) Import(ctx context.Context, program, dir string, dryRun bool) (mov
 		m.RustSven(ctx)
 		return m.Report, ctx.Err()
 	}
-	here := tools.Workspace{Dir: dir, Places: &permission.Places{Home: a.home}}
-	err = m.Akvan(ctx, here.Abs(cmp.Or(os.Getenv("AKVAN_HOME"), "~/.akvan")))
+	err = m.Akvan(ctx, a.typedPath(dir, cmp.Or(os.Getenv("AKVAN_HOME"), "~/.akvan")))
 	return m.Report, cmp.Or(err, ctx.Err())
 }

@@ -3,10 +3,8 @@ package app
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -163,28 +161,6 @@ func (a *App) settings(loaded *config.Loaded) agent.Settings {
 		settings.Approvals = tools.ApprovalsOff
 	}
 	return settings
-}
-
-func (a *App) untrusted(trust *config.Trust) *agent.Untrusted {
-	if trust == nil || trust.Granted {
-		return nil
-	}
-	return &agent.Untrusted{
-		Digest:   trust.Digest,
-		Question: DescribeTrust(trust),
-		Notice:   SkippedNotice(trust),
-		Trust:    func() error { return a.Project(trust.Project).Trust(trust.Digest) },
-	}
-}
-
-// DescribeTrust shows what a project's settings would run or change.
-func DescribeTrust(trust *config.Trust) string {
-	return fmt.Sprintf("%s can run programs, change endpoints or loosen rules:\n  %s", strings.Join(trust.Files, " and "), strings.Join(trust.Changes, "\n  "))
-}
-
-// SkippedNotice names the settings that wait for trust.
-func SkippedNotice(trust *config.Trust) string {
-	return fmt.Sprintf("Skipped until you trust this project's settings: %s. Run `sven trust` in %s.", strings.Join(trust.Keys, ", "), trust.Project)
 }
 
 // inbox collects warnings until a turn can show them.

@@ -98,7 +98,7 @@ func (a *App) EditServers(dir string, edit func(config.Source) error) error {
 	if err := edit(a.source(dir, "")); err != nil {
 		return err
 	}
-	if after, err := a.Config(dir); err == nil && broken == nil && after.Trust != nil && !after.Trust.Granted && (before.Trust == nil || before.Trust.Granted) {
+	if after, err := a.Config(dir); err == nil && broken == nil && after.Untrusted() && !before.Untrusted() {
 		return a.Project(after.Trust.Project).Trust(after.Trust.Digest)
 	}
 	return nil

@@ -36,7 +36,7 @@ func (a *App) StopNode(ctx context.Context) error { return node.Stop(ctx, a.data
 
 // ReplaceNodeToken also has a running node drop the clients that came with the old one.
 func (a *App) ReplaceNodeToken(loaded *config.LoadedNode) (string, error) {
-	defer presence.Ring(a.dataDir)
+	defer a.RingNode()
 	return node.TokenFile(loaded.HTTP.TokenFile).Replace()
 }
 

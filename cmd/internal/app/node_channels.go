@@ -6,7 +6,6 @@ import (
 
 	"sven/agent"
 	"sven/agent/node/channels"
-	"sven/agent/node/presence"
 	"sven/cmd/internal/config"
 )
 
@@ -93,6 +92,6 @@ func (a *App) chatOf(conversation string) (string, error) {
 func (a *App) channelSender(to assembly) channels.Sender {
 	return channels.Sender{
 		Directory: directory(to.node.LoadedNode), TextOnly: []string{"irc"}, Store: a.Engine.Store, Gate: to.kit.Gate, Conversation: to.id,
-		Ring: func() bool { return presence.Ring(a.dataDir) },
+		Ring: a.RingNode,
 	}
 }

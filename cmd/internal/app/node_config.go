@@ -75,15 +75,6 @@ func (a *App) NodeLaunch(dir string, loaded *config.LoadedNode) node.Launch {
 	return launch
 }
 
-// NodeConfigWarnings lists what has no effect in the files.
-func NodeConfigWarnings(loaded *config.LoadedNode) []string {
-	warnings := slices.Clone(loaded.Loaded.Warnings)
-	if trust := loaded.Loaded.Trust; trust != nil && !trust.Granted {
-		warnings = append(warnings, SkippedNotice(trust))
-	}
-	return warnings
-}
-
 // CheckNode finds the faults in the files that would keep a node from starting. It starts nothing.
 func (a *App) CheckNode(loaded *config.LoadedNode) error {
 	if err := loaded.Check(); err != nil {
@@ -100,7 +91,7 @@ func (a *App) CheckNode(loaded *config.LoadedNode) error {
 
 // NodeWarnings lists what a node starts in spite of.
 func (a *App) NodeWarnings(loaded *config.LoadedNode) []string {
-	warnings := slices.Concat(NodeConfigWarnings(loaded), scheduleWarnings(loaded), a.MeshSettings(loaded).Warnings())
+	warnings := slices.Concat(ConfigWarnings(loaded.Loaded), scheduleWarnings(loaded), a.MeshSettings(loaded).Warnings())
 	if err := a.CheckKey(loaded.Workspace); err != nil {
 		warnings = append(warnings, "the node cannot answer yet: "+err.Error())
 	}

@@ -6,17 +6,13 @@ import (
 	"net/http"
 
 	"sven/agent/node/mesh"
-	"sven/agent/node/presence"
 	"sven/cmd/internal/config"
 )
 
-// Devices is the list of those that are paired. Call DevicesChanged after changing it.
+// Devices is the list of those that are paired. Call RingNode after changing it.
 func Devices(loaded *config.LoadedNode) mesh.DeviceFile {
 	return mesh.DeviceFile(loaded.Control.AuthorizedPeersFile)
 }
-
-// DevicesChanged tells the node, and reports whether one is running.
-func (a *App) DevicesChanged() bool { return presence.Ring(a.dataDir) }
 
 // deviceDoors gives an operator the routes that the token opens, and an observer those that only read.
 func (a *App) deviceDoors(built *nodeAssembly) mesh.Doors {

@@ -12,7 +12,6 @@ import (
 
 	"sven/agent"
 	"sven/agent/node/errand"
-	"sven/agent/node/presence"
 	"sven/agent/node/scheduler"
 	"sven/agent/node/webhook"
 	"sven/agent/store"
@@ -95,7 +94,7 @@ func addWebhooks(to *nodeAssembly, queue *errand.Queue) error {
 }
 
 func (a *App) book(node *config.LoadedNode) scheduler.Book {
-	book := scheduler.Book{Store: a.Engine.Store, Ring: func() bool { return presence.Ring(a.dataDir) }}
+	book := scheduler.Book{Store: a.Engine.Store, Ring: a.RingNode}
 	if node != nil {
 		book.Directory = directory(node)
 	}

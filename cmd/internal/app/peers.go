@@ -8,7 +8,6 @@ import (
 
 	"sven/acp/peer"
 	"sven/agent"
-	"sven/agent/node/presence"
 	"sven/tools"
 )
 
@@ -50,7 +49,7 @@ func (a *App) addPeers(to assembly) {
 		return
 	}
 	desk := &peer.Tools{
-		Reach: a.Reach, Store: a.Engine.Store, Workspace: to.kit.Gate.Workspace, Conversation: to.id, Ring: func() { presence.Ring(a.dataDir) },
+		Reach: a.Reach, Store: a.Engine.Store, Workspace: to.kit.Gate.Workspace, Conversation: to.id, Ring: func() { a.RingNode() },
 	}
 	to.kit.Groups = append(to.kit.Groups, desk.Group())
 }

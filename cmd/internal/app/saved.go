@@ -15,3 +15,6 @@ func (a *App) Saved() saved.Chats {
 	}
 	return chats
 }
+
+// ChatHistory is the file of the messages that were typed in the line chat.
+func (a *App) ChatHistory() string { return filepath.Join(a.dataDir, "chat-history") }

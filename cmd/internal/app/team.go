@@ -48,11 +48,7 @@ func (a *App) vet(ctx context.Context, loaded *config.Loaded, r *team.Recruit) e
 		r.Trusted = loaded.Trust.Digest
 	}
 	if r.Peer != "" {
-		peers, err := a.Reach().Peers(ctx)
-		if err != nil {
-			return err
-		}
-		found, err := mesh.Find(peers, r.Peer)
+		found, err := mesh.Lookup(ctx, a.Reach(), r.Peer)
 		r.Peer, r.PeerName = found.ID, found.Name()
 		return err
 	}

@@ -22,7 +22,7 @@ func (a *App) LintWorkflow(dir string, w *workflow.Workflow, given map[string]st
 	}
 	return w.Lint(a.workflowVariables(dir, loaded, w, given), func(id, spec string) (workflow.Severity, string) {
 		severity, message := a.checkModel(loaded, id, spec)
-		if message != "" && loaded.Trust != nil && !loaded.Trust.Granted {
+		if message != "" && loaded.Untrusted() {
 			message += " (some of the project's settings are skipped until you run sven trust)"
 		}
 		return severity, message

@@ -139,3 +139,6 @@ func hideForReview(label string, scalar *node) string {
 			strings.Count(scalar.text, secret) > 1)
 	}))
 }
+
+// Untrusted reports whether some of the project's settings are skipped for want of trust.
+func (l *Loaded) Untrusted() bool { return l.Trust != nil && !l.Trust.Granted }
