@@ -79,7 +79,7 @@ func (r *run) begin(conversation store.Conversation) error {
 	if err := r.hear(r.turn); err != nil {
 		return err
 	}
-	r.audience.emit(Begun{State: r.State()})
+	r.audience.emit(Begun{})
 	if conversation.Title == "" {
 		r.suggestTitle(r.turn.prompt.Text())
 	}

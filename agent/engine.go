@@ -208,3 +208,16 @@ func (e *Engine) Delete(id string) error {
 	}
 	return lock.Delete()
 }
+
+// Amended gives a copy of the engine that alters each kit before it is used.
+func (e *Engine) Amended(amend func(*Kit, Options)) *Engine {
+	amended := *e
+	amended.Equip = func(id string, options Options) (*Kit, error) {
+		kit, err := e.Equip(id, options)
+		if err == nil {
+			amend(kit, options)
+		}
+		return kit, err
+	}
+	return &amended
+}

@@ -48,10 +48,7 @@ type Block struct {
 }
 
 // Begun says that the prompt is stored, and that the model is about to be asked.
-type Begun struct {
-	event
-	State State
-}
+type Begun struct{ event }
 
 // Ended is the last event of a turn or a slash command, also of one that failed before it was heard.
 type Ended struct {

@@ -24,11 +24,11 @@ type Models struct {
 // ModelChoice is one row of a picker.
 type ModelChoice struct{ Spec, Name, Group string }
 
-// DefaultEffort leaves the reasoning effort to the settings.
-const DefaultEffort = "default"
+// defaultEffort leaves the reasoning effort to the settings.
+const defaultEffort = "default"
 
 // Efforts lists the levels of reasoning effort.
-func Efforts() []string { return []string{DefaultEffort, "off", "low", "medium", "high", "max"} }
+func Efforts() []string { return []string{defaultEffort, "off", "low", "medium", "high", "max"} }
 
 // selection is the model in use. Session.mu guards it.
 type selection struct {
@@ -84,7 +84,7 @@ func (s *Session) SetEffort(effort string) error {
 	if effort = strings.ToLower(effort); !slices.Contains(Efforts(), effort) {
 		return badValuef("there is no effort %q; choose one of %s", effort, strings.Join(Efforts(), ", "))
 	}
-	if effort == DefaultEffort {
+	if effort == defaultEffort {
 		effort = ""
 	}
 	if err := s.engine.Store.SetEffort(s.ID, effort); err != nil {

@@ -141,7 +141,7 @@ func (s *Session) State() State {
 
 func (s *Session) state() State {
 	stance, chosen := s.consent.Stance(), s.selection
-	state := State{stance.Mode, stance.AskBeforeEdits, cmp.Or(chosen.spec, chosen.wanted), chosen.Choices, cmp.Or(chosen.effort, DefaultEffort)}
+	state := State{stance.Mode, stance.AskBeforeEdits, cmp.Or(chosen.spec, chosen.wanted), chosen.Choices, cmp.Or(chosen.effort, defaultEffort)}
 	if state.Model == "" && len(state.Choices) > 0 {
 		state.Model = state.Choices[0].Spec
 	}

@@ -113,7 +113,7 @@ func (c *call) exchange(ctx context.Context, method string, prompt []textBlock) 
 	case err == nil:
 		answer = Answer{tools.Mend(ear.answer.String()), end.Meta.Task.Spend}
 	case lost:
-		err = ErrLost
+		err = errLost
 	default:
 		err = errors.New("the peer refused: " + neat.Excerpt(err.Error(), mostFailure))
 	}

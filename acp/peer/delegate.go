@@ -23,8 +23,8 @@ const (
 )
 
 var (
-	// ErrLost is in the error for a task that may have run, but whose outcome could not be fetched. Its Key still fetches that.
-	ErrLost = errors.New("the link to the peer was lost")
+	// errLost is in the error for a task that may have run, but whose outcome could not be fetched. Its Key still fetches that.
+	errLost = errors.New("the link to the peer was lost")
 	// errUntold is in the error for a cancel that the peer has not confirmed.
 	errUntold = errors.New("the peer has not heard of it yet, and is told when it can be reached")
 )
@@ -56,7 +56,7 @@ func Delegate(ctx context.Context, reach mesh.Reach, id string, task Task, progr
 	waiting, giveUp := context.WithTimeout(ctx, mostWait)
 	defer giveUp()
 	answer, err := c.prompt(waiting, task.Text)
-	if c.sent && errors.Is(err, ErrLost) && waiting.Err() == nil {
+	if c.sent && errors.Is(err, errLost) && waiting.Err() == nil {
 		c.show("The link was lost. The task goes on there; dialling again.")
 		answer, err = persist(waiting, func() (Answer, error) { return c.prompt(waiting, task.Text) })
 	}
@@ -66,10 +66,10 @@ func Delegate(ctx context.Context, reach mesh.Reach, id string, task Task, progr
 		return recallSoon(ctx, reach, id, task.Key)
 	case ctx.Err() != nil:
 		err = ctx.Err()
-	case !c.sent && errors.Is(err, ErrLost):
+	case !c.sent && errors.Is(err, errLost):
 		err = fmt.Errorf("the peer %w: the link broke before the task was sent", mesh.ErrUnreachable)
 	case waiting.Err() != nil:
-		err = fmt.Errorf("%w, and did not come back in %.0f minutes; the task may have run", ErrLost, mostWait.Minutes())
+		err = fmt.Errorf("%w, and did not come back in %.0f minutes; the task may have run", errLost, mostWait.Minutes())
 	}
 	return answer, err
 }
@@ -78,7 +78,7 @@ func Delegate(ctx context.Context, reach mesh.Reach, id string, task Task, progr
 func persist(ctx context.Context, exchange func() (Answer, error)) (Answer, error) {
 	for rest := firstRedial; ; rest = min(2*rest, lastRedial) {
 		answer, err := exchange()
-		if !errors.Is(err, ErrLost) && !errors.As(err, new(unopened)) {
+		if !errors.Is(err, errLost) && !errors.As(err, new(unopened)) {
 			return answer, err
 		}
 		if backoff.Wait(ctx, rest) != nil {

@@ -66,7 +66,7 @@ func TestPeerThatNeverAnswersIsGivenUp(t *testing.T) {
 	for _, text := range []string{"", said("remark", "and then silence")} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
-			if _, err := Delegate(t.Context(), scriptedPeer{text: text}, "id", Task{Text: "go"}, nil); !errors.Is(err, ErrLost) || time.Since(start) != mostWait {
+			if _, err := Delegate(t.Context(), scriptedPeer{text: text}, "id", Task{Text: "go"}, nil); !errors.Is(err, errLost) || time.Since(start) != mostWait {
 				t.Errorf("got %v after %v", err, time.Since(start))
 			}
 		})

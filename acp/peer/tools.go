@@ -141,7 +141,7 @@ func (t *Tools) settle(key string, outcome error, stillOpen bool) error {
 	case errors.Is(outcome, errUntold):
 		defer t.Ring()
 		return t.Store.CancelHandover(key)
-	case stillOpen, errors.Is(outcome, ErrLost):
+	case stillOpen, errors.Is(outcome, errLost):
 		return nil
 	default:
 		return t.Store.EndHandover(key)

@@ -27,20 +27,22 @@ type chatBody struct {
 	ParallelToolCalls   bool           `json:"parallel_tool_calls"`
 	PromptCacheKey      string         `json:"prompt_cache_key"`
 	ToolChoice          jsontext.Value `json:"tool_choice"`
-	Tools               []struct {
-		Type     string `json:"type"`
-		Function struct {
-			Name        string         `json:"name"`
-			Description string         `json:"description"`
-			Parameters  jsontext.Value `json:"parameters"`
-		} `json:"function"`
-	} `json:"tools"`
-	Messages []chatMessage `json:"messages"`
+	Tools               []chatTool     `json:"tools"`
+	Messages            []chatMessage  `json:"messages"`
 
 	// The rest is not OpenAI's.
 	Thinking  jsontext.Value `json:"thinking"`
 	Reasoning jsontext.Value `json:"reasoning"`
 	Plugins   jsontext.Value `json:"plugins"`
+}
+
+type chatTool struct {
+	Type     string `json:"type"`
+	Function struct {
+		Name        string         `json:"name"`
+		Description string         `json:"description"`
+		Parameters  jsontext.Value `json:"parameters"`
+	} `json:"function"`
 }
 
 type chatMessage struct {

@@ -26,14 +26,7 @@ type cohereBody struct {
 		Type   string `json:"type"`
 		Budget *int   `json:"token_budget"`
 	} `json:"thinking"`
-	Tools []struct {
-		Type     string `json:"type"`
-		Function struct {
-			Name        string         `json:"name"`
-			Description string         `json:"description"`
-			Parameters  jsontext.Value `json:"parameters"`
-		} `json:"function"`
-	} `json:"tools"`
+	Tools    []chatTool      `json:"tools"`
 	Messages []cohereMessage `json:"messages"`
 }
 

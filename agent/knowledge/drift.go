@@ -25,8 +25,8 @@ const (
 	maxFolders = 8
 )
 
-// ErrNoGit means that the project has no history to compare with.
-var ErrNoGit = errors.New("the project is not a git repository, so drift cannot be checked")
+// errNoGit means that the project has no history to compare with.
+var errNoGit = errors.New("the project is not a git repository, so drift cannot be checked")
 
 // Drift is how a document stands to the commits since its date.
 type Drift struct {
@@ -103,7 +103,7 @@ func (d Document) drift(commits []commit) (drift Drift) {
 
 func (f Folder) history(ctx context.Context, documents []Document) ([]commit, error) {
 	if _, err := os.Lstat(filepath.Join(f.Root, ".git")); err != nil {
-		return nil, ErrNoGit
+		return nil, errNoGit
 	}
 	oldest, folders := documents[0].Updated, []string{":(literal)" + Dir + "/"}
 	for _, d := range documents {

@@ -60,7 +60,7 @@ func (w *Watch) check(ctx context.Context) {
 	}
 	close(w.read)
 	drifts, err := w.folder.Check(ctx, w.documents)
-	if err != nil && !errors.Is(err, ErrNoGit) && ctx.Err() == nil {
+	if err != nil && !errors.Is(err, errNoGit) && ctx.Err() == nil {
 		slog.Warn("knowledge was not checked", "error", err)
 	}
 	var warnings []string

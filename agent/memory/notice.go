@@ -23,8 +23,8 @@ const (
 	NoticesVerbose Notices = "verbose"
 )
 
-// Announce tells the user of a write, and how to take it back.
-func (k Keeper) Announce(w Write, notify func(string)) {
+// announce tells the user of a write, and how to take it back.
+func (k Keeper) announce(w Write, notify func(string)) {
 	if w.ID == "" || k.Notices == NoticesOff {
 		return
 	}

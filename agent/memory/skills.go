@@ -47,7 +47,7 @@ func (w watched) Prepare(ctx context.Context, args []byte) (*tools.Action, error
 			if err != nil {
 				permit.User.Notify(write.Summary() + " It cannot be taken back, since " + err.Error())
 			} else {
-				w.keeper.Announce(write, permit.User.Notify)
+				w.keeper.announce(write, permit.User.Notify)
 			}
 		}
 		return result, err

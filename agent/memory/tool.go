@@ -157,7 +157,7 @@ func (k Keeper) writing(by Author, a args, edit func(*page) error) *tools.Action
 			if err != nil {
 				return tools.Result{}, refusal(fmt.Errorf("%w. Nothing was changed", err), before...)
 			}
-			k.Announce(w, permit.User.Notify)
+			k.announce(w, permit.User.Notify)
 			message := "Saved. Later chats start with the change."
 			if w.ID == "" {
 				message = "That is there already; nothing was changed."

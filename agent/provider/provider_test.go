@@ -29,6 +29,11 @@ func connect(t testing.TB, s Settings) *fixture {
 		s.BaseURL = f.server.URL() + "/v1"
 	}
 	s.APIKey = testKey
+	return f.open(t, s)
+}
+
+func (f *fixture) open(t testing.TB, s Settings) *fixture {
+	t.Helper()
 	p, err := New(s)
 	if err != nil {
 		t.Fatal(err)

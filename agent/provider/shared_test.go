@@ -3,7 +3,6 @@ package provider
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -48,13 +47,7 @@ func reach(t testing.TB, spec string, s Settings) *fixture {
 	if s.Getenv == nil {
 		s.Getenv, s.APIKey = environment(), testKey
 	}
-	p, err := New(s)
-	if err != nil {
-		t.Fatal(err)
-	}
-	f.client = p.(*client)
-	f.pause = func(_ context.Context, wait time.Duration) error { f.pauses = append(f.pauses, wait); return nil }
-	return f
+	return f.open(t, s)
 }
 
 func inNativeDialects(t *testing.T, test func(*testing.T, *fixture)) {
@@ -207,25 +200,29 @@ func checkRecorded(t *testing.T, spec string, cases map[string]recorded) {
 	}
 }
 
-// fuzzDecoder holds that a stream ends in one stop or an error, and that whatever it gave can be sent back.
+// checkDecoding holds that a stream ends in one stop or an error, and that whatever it gave can be sent back.
+func checkDecoding(t *testing.T, c *client, stream string) {
+	stops, answer := 0, assistant()
+	err := c.decode(t.Context(), strings.NewReader(stream), func(delta model.Delta) bool {
+		equal(t, stops, 0)
+		equal(t, utf8.ValidString(delta.Text+delta.Thought), true)
+		if delta.Stop != "" {
+			stops++
+		}
+		answer.Parts = append(answer.Parts, model.Part{Text: delta.Text, Call: delta.Call, Reasoning: delta.Reasoning})
+		return true
+	})
+	equal(t, stops == 1, err == nil)
+	b, err := c.dialect.encode(draft{Request: request(answer), client: c, outputCap: 1})
+	equal(t, err, nil)
+	equal(t, jsontext.Value(bytes.Join(b, nil)).IsValid(), true)
+}
+
 func fuzzDecoder(f *testing.F, spec string, frame func(string) string) {
 	c := reach(f, spec, Settings{}).client
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, stream := range []string{body, frame(body)} {
-			stops, answer := 0, assistant()
-			err := c.decode(t.Context(), strings.NewReader(stream), func(delta model.Delta) bool {
-				equal(t, stops, 0)
-				equal(t, utf8.ValidString(delta.Text+delta.Thought), true)
-				if delta.Stop != "" {
-					stops++
-				}
-				answer.Parts = append(answer.Parts, model.Part{Text: delta.Text, Call: delta.Call, Reasoning: delta.Reasoning})
-				return true
-			})
-			equal(t, stops == 1, err == nil)
-			b, err := c.dialect.encode(draft{Request: request(answer), client: c})
-			equal(t, err, nil)
-			equal(t, jsontext.Value(bytes.Join(b, nil)).IsValid(), true)
+			checkDecoding(t, c, stream)
 		}
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"sven/agent/agenttest"
 	"sven/agent/model"
@@ -143,7 +142,6 @@ func FuzzThinkTags(f *testing.F) {
 	})
 }
 
-// FuzzDecode checks that any answer ends in one stop or an error, and can be sent back.
 func FuzzDecode(f *testing.F) {
 	for _, c := range streams {
 		f.Add(c.body[:min(len(c.body), 2000)])
@@ -152,21 +150,7 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, id := range []string{"openrouter", "anthropic"} {
 			p, _ := New(Settings{Provider: id, APIKey: "none"})
-			c := p.(*client)
-			stops, answer := 0, assistant()
-			err := c.decode(t.Context(), strings.NewReader(body), func(delta model.Delta) bool {
-				equal(t, stops, 0)
-				equal(t, utf8.ValidString(delta.Text+delta.Thought), true)
-				if delta.Stop != "" {
-					stops++
-				}
-				answer.Parts = append(answer.Parts, model.Part{Text: delta.Text, Call: delta.Call, Reasoning: delta.Reasoning})
-				return true
-			})
-			equal(t, stops == 1, err == nil)
-			if _, err := c.dialect.encode(draft{Request: request(answer), client: c, outputCap: 1}); err != nil {
-				t.Error(err)
-			}
+			checkDecoding(t, p.(*client), body)
 		}
 	})
 }

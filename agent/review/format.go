@@ -13,8 +13,8 @@ import (
 	"sven/agent/findings"
 )
 
-// Plain replaces the characters by which a model's or a file's text could drive a terminal.
-func Plain(text string) string {
+// plain replaces the characters by which a model's or a file's text could drive a terminal.
+func plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return '\uFFFD'
@@ -46,7 +46,7 @@ func (r Report) Text(dir string) string {
 	if r.Summary != "" {
 		out.WriteString(r.Summary + "\n")
 	}
-	return Plain(out.String())
+	return plain(out.String())
 }
 
 // Tally is such as "1 error, 2 warnings".
@@ -88,7 +88,7 @@ func (r Report) GitHub(top string) string {
 			message += "\n\nReplace " + f.Lines() + " with:\n" + f.Fix
 		}
 		fmt.Fprintf(&out, "::%s file=%s,line=%d,endLine=%d,title=sven::%s\n",
-			level(f, "notice"), property.Replace(data.Replace(relative(top, f.Path))), f.Line, f.EndLine, data.Replace(Plain(message)))
+			level(f, "notice"), property.Replace(data.Replace(relative(top, f.Path))), f.Line, f.EndLine, data.Replace(plain(message)))
 	}
 	return out.String()
 }

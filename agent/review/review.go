@@ -142,15 +142,8 @@ func (r Reviewer) Fix(ctx context.Context, name string, code Excerpt, problems [
 	if len(problems) == 0 {
 		task = "No problem is marked there. Look for clear defects, and fix those. If there is none, change nothing."
 	}
-	engine := *r.Engine
-	engine.Equip = func(id string, options agent.Options) (*agent.Kit, error) {
-		kit, err := r.Engine.Equip(id, options)
-		if err == nil {
-			confine(kit)
-		}
-		return kit, err
-	}
-	t, err := r.take(ctx, &engine, tools.ModeAgent, "Fix "+name+".\n"+task+"\n\n"+fixing+r.describe(code, problems))
+	engine := r.Engine.Amended(func(kit *agent.Kit, _ agent.Options) { confine(kit) })
+	t, err := r.take(ctx, engine, tools.ModeAgent, "Fix "+name+".\n"+task+"\n\n"+fixing+r.describe(code, problems))
 	return t.answer, err
 }
 

@@ -189,7 +189,7 @@ func (d *Desk) Commands(subagents func() []agent.Subagent) []agent.Command {
 		{Name: "agents", Description: "List the teammates, and the subagents that you have defined", Reply: func(context.Context, tools.User, string) (string, error) {
 			var lines []string
 			if v, err := look(); err == nil {
-				lines = append([]string{v.Heading(), ""}, append(v.Roster(true), "")...)
+				lines = append([]string{v.Heading(), ""}, append(v.roster(true), "")...)
 			} else if !errors.Is(err, errNoChoice) {
 				return "", err
 			}

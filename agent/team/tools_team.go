@@ -72,7 +72,7 @@ func (d *Desk) listTeam(ctx context.Context, args struct {
 }) (*tools.Action, error) {
 	return d.reading(ctx, anyone, "List the team", func(_ context.Context, c caller) (string, error) {
 		v, err := c.Look()
-		lines := append([]string{v.Heading()}, v.Roster(args.ShowClosed)...)
+		lines := append([]string{v.Heading()}, v.roster(args.ShowClosed)...)
 		if hidden := len(v.Members) + 1 - len(lines); hidden > 0 {
 			lines = append(lines, fmt.Sprintf("Closed members, which show_closed lists: %d.", hidden))
 		}

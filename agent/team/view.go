@@ -96,8 +96,8 @@ func (v View) Heading() string {
 
 func oneLine(text string) string { return neat.Excerpt(text, 200) }
 
-// Roster has a line for each member.
-func (v View) Roster(closedToo bool) (lines []string) {
+// roster has a line for each member.
+func (v View) roster(closedToo bool) (lines []string) {
 	for _, member := range v.Members {
 		status := "idle"
 		if at := slices.IndexFunc(v.Tasks, func(task store.TeamTask) bool { return task.Claim != "" && task.Claim == member.Life }); at >= 0 {
@@ -170,7 +170,7 @@ func (v View) obstacle(task store.TeamTask) string {
 // Lines shows a team within some lines, or with 0 whole. Finished tasks are the first to be left out.
 func (v View) Lines(most int) []string {
 	lines := append(strings.Split(v.Heading(), "\n"), "", "Members:")
-	if lines = append(lines, v.Roster(true)...); v.Members == nil {
+	if lines = append(lines, v.roster(true)...); v.Members == nil {
 		lines = append(lines, "- none")
 	}
 	if v.Tasks != nil {

@@ -28,7 +28,7 @@ import (
 
 // Limits, past which a file is refused.
 const (
-	MaxBytes = 1 << 20
+	maxBytes = 1 << 20
 	maxLines = 50_000
 	maxSteps = 1000
 )
@@ -82,7 +82,7 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	return io.ReadAll(io.LimitReader(file, maxBytes+1))
 }
 
 // Parse reads a workflow. The error has a "name:line: cause; remedy" line for each fault that forbids running it.
@@ -105,8 +105,8 @@ func Parse(name string, data []byte) (*Workflow, error) {
 
 func (w *Workflow) decode(data []byte) (text string, ok bool) {
 	const tooLong = "keep long material in files of its own, and name them in a step"
-	if len(data) > MaxBytes {
-		w.report(1, Fatal, "the file is larger than %d MiB; %s", MaxBytes>>20, tooLong)
+	if len(data) > maxBytes {
+		w.report(1, Fatal, "the file is larger than %d MiB; %s", maxBytes>>20, tooLong)
 		return "", false
 	}
 	text, isText := frontmatter.Decode(data)

@@ -156,7 +156,7 @@ func TestRefusals(t *testing.T) {
 		strings.Repeat("\n", maxLines+1):              "1: the file has more than 50000 lines",
 		"a\x00b":                                      "1: the file is not text",
 		"é é é\n\xff":                                 "2: this line holds bytes that are not UTF-8",
-		strings.Repeat("x", MaxBytes+1):               "1: the file is larger than 1 MiB",
+		strings.Repeat("x", maxBytes+1):               "1: the file is larger than 1 MiB",
 		strings.Repeat("## A\n", maxSteps+1):          "1001: the workflow has more than 1000 steps",
 		"---\n" + strings.Repeat("[", 4000) + "\n---": "1: the frontmatter holds more than",
 	} {

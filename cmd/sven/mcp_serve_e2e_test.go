@@ -82,7 +82,7 @@ func (f suiteFront) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestServePassesTheConformanceSuite(t *testing.T) {
-	inBothEras(t, at.Setup{Sandbox: true, Files: files{"a.txt": "alpha", "p.png": smallPNG()}}, func(t *testing.T, w *at.World, era string) {
+	inBothEras(t, at.Setup{Sandbox: true, Files: files{"a.txt": "alpha", "p.png": pixel()}}, func(t *testing.T, w *at.World, era string) {
 		front := httptest.NewServer(suiteFront{w.LaunchMCP("--workspace", "."), w.LaunchMCP()})
 		defer front.Close()
 		expected, _ := filepath.Abs("testdata/mcp-server-" + era + ".yaml")

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"image"
-	"image/png"
 	"os"
 	"slices"
 	"strings"
@@ -60,12 +58,6 @@ func servedTools(t *testing.T, h *at.Host) (byName map[string]servedTool, names 
 		byName[tool.Name], names = tool, append(names, tool.Name)
 	}
 	return byName, names
-}
-
-func smallPNG() string {
-	var encoded bytes.Buffer
-	_ = png.Encode(&encoded, image.NewRGBA(image.Rect(0, 0, 2, 2)))
-	return encoded.String()
 }
 
 func TestServeSpeaksFiveRevisions(t *testing.T) {
@@ -131,7 +123,7 @@ func TestServeListsEveryToolAnywhere(t *testing.T) {
 
 func TestServeTakesTheRustSvensNames(t *testing.T) {
 	t.Parallel()
-	w := at.NewWorld(t, at.Setup{Files: files{"p.png": smallPNG()}})
+	w := at.NewWorld(t, at.Setup{Files: files{"p.png": pixel()}})
 	h := w.Host(at.OldEra, "")
 	hostGets(t, h, "run_terminal_command", `{"command":"echo one"}`, "one")
 	hostGets(t, h, "shell", `{"shell_command":"echo two","description":"x"}`, "two")

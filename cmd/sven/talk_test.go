@@ -77,13 +77,6 @@ func rawMessage(t *testing.T, from, to *at.MeshNode, line string) string {
 	return string(receipt)
 }
 
-func wantRequests(t *testing.T, n *at.MeshNode, want int) {
-	t.Helper()
-	if got := len(n.Model.Requests()); got != want {
-		t.Errorf("%s asked its model %d times, want %d", n.Name, got, want)
-	}
-}
-
 func TestTalkFromAnEditor(t *testing.T) {
 	t.Parallel()
 	nodes := at.StartMesh(t, at.Member{Name: "laptop"}, at.Member{Name: "lab"})
@@ -95,7 +88,7 @@ func TestTalkFromAnEditor(t *testing.T) {
 	late.Before = func() { awaitTalk(laptop, "heard /clear") }
 	s.Prompt("ask", sendTo("LAB", "/clear"), late, sendTo(lab.ID, "key "+at.Key), waitFrom("lab"), at.Say("done"))
 	at.Contains(t, toolResults(laptop.Last()), "Sent to lab. Its agent will answer.", "From lab, ", "heard /clear", "heard key")
-	wantRequests(t, laptop, 5) // the replies began no turn
+	wantAsked(t, laptop, 5) // the replies began no turn
 	at.Contains(t, string(lab.Last().Raw), "heard /clear", `from the peer \"laptop\"`)
 	at.Lacks(t, string(lab.Last().Raw)+storedTalk(lab), at.Key)
 
@@ -168,7 +161,7 @@ func TestTalkAtTheCommandLine(t *testing.T) {
 	want(laptop.Run("", "peer", "search", "("), 2, "missing closing )")
 	want(laptop.Run("", "peer", "search", "x", "--limit", "0"), 2, "give 1 to 1000")
 	want(laptop.Run("", "peer", "search", "x", "-p", "nobody"), 2, "there is no peer")
-	wantRequests(t, laptop, 0)
+	wantAsked(t, laptop, 0)
 }
 
 func TestTalkOutlastsCrashes(t *testing.T) {
@@ -204,7 +197,7 @@ func TestTalkOutlastsCrashes(t *testing.T) {
 	if stored := storedTalk(lab); strings.Count(stored, "\n") != 4 || strings.Count(storedTalk(laptop), "\n") != 1 {
 		t.Errorf("stored are:\n%s\nand:\n%s", stored, storedTalk(laptop))
 	}
-	wantRequests(t, lab, 2)
+	wantAsked(t, lab, 2)
 
 	lab.Model.Play(at.Reply{Status: 400, Text: list{"a private detail"}})
 	failed := laptop.Run("fail\n", "peer", "chat", "lab")
@@ -286,10 +279,10 @@ func TestTalkInRooms(t *testing.T) {
 	post(hub, "anyone")
 	await(hub, "from wary, depth=2: heard anyone")
 	at.Lacks(t, read(wary), "First", "what now")
-	wantRequests(t, hub, 0)
-	wantRequests(t, author, 0) // the answer mentions far, and is not answered
-	wantRequests(t, far, 1)
-	wantRequests(t, wary, 1)
+	wantAsked(t, hub, 0)
+	wantAsked(t, author, 0) // the answer mentions far, and is not answered
+	wantAsked(t, far, 1)
+	wantAsked(t, wary, 1)
 
 	if got := read(hub, "query=fIRST,", "since_hours=1"); strings.Count(got, "\n") != 1 || !strings.Contains(got, "First") {
 		t.Errorf("the query gives:\n%s", got)

@@ -17,8 +17,8 @@ import (
 	"time"
 )
 
-// Patience is how long a sign-in waits for the user.
-const Patience = 300 * time.Second
+// signInPatience is how long a sign-in waits for the user.
+const signInPatience = 300 * time.Second
 
 const usualPort = 5598
 
@@ -89,7 +89,7 @@ func (c *Client) listen(provider Provider) (*callback, error) {
 func (b *callback) close() { _ = b.server.Close() }
 
 func (b *callback) await(ctx context.Context, prompt Prompt, page string) (code string, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, Patience, fmt.Errorf("nobody finished the sign-in within %.0f s; start it again", Patience.Seconds()))
+	ctx, cancel := context.WithTimeoutCause(ctx, signInPatience, fmt.Errorf("nobody finished the sign-in within %.0f s; start it again", signInPatience.Seconds()))
 	defer cancel()
 	go func() {
 		if err := prompt(ctx, SignIn{page, b.paste}); err != nil && ctx.Err() == nil {

@@ -21,9 +21,6 @@ import (
 // StoreName is the file in sven's data folder that holds the tokens of MCP servers.
 const StoreName = "mcp-credentials.json"
 
-// maxSignIns bounds how often one request sends the user to the browser.
-const maxSignIns = 2
-
 // ErrSignInNeeded matches the error of a request that only a sign-in can help.
 var ErrSignInNeeded = errors.New("sign-in needed")
 
@@ -44,9 +41,6 @@ type Config struct {
 	CallbackPort int
 	// Provider gives fixed endpoints. If it is nil they are discovered from the resource.
 	Provider *Provider
-	// Prompt lets a request sign in, which takes up to Patience of the request's own time. If it is nil, such a request
-	// fails with ErrSignInNeeded.
-	Prompt Prompt
 	// Base carries the requests that pass through the Client, and never those to the provider, so it may add private
 	// headers. It is http.DefaultTransport by default.
 	Base http.RoundTripper
@@ -84,7 +78,7 @@ func (c *Client) Close() {
 	defer c.refreshes.Unlock()
 }
 
-// RoundTrip adds the token to a request for the resource, and repeats the request after a refresh or a sign-in. A request
+// RoundTrip adds the token to a request for the resource, and repeats the request after a refresh. A request
 // for another place, or with an Authorization header of its own, passes untouched.
 func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !c.covers(request) || request.Header.Get("Authorization") != "" {
@@ -96,7 +90,7 @@ func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	ctx := request.Context()
 	held, trouble := c.current(ctx) // which matters only if the resource wants a token
-	for refreshed, signIns := false, 0; ; {
+	for refreshed := false; ; {
 		attempt := request.Clone(ctx)
 		if attempt.Body, err = body(); err != nil {
 			return nil, err
@@ -113,7 +107,7 @@ func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
 			return response, nil
 		}
 		response.Body.Close()
-		if trouble == nil && !asked.wantsMore && held.RefreshToken != "" && !refreshed && signIns == 0 {
+		if trouble == nil && !asked.wantsMore && held.RefreshToken != "" && !refreshed {
 			var fresh grant
 			if fresh, trouble = c.refresh(ctx, held); fresh.AccessToken != "" {
 				held, refreshed = fresh, true
@@ -121,20 +115,12 @@ func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
 			}
 		}
 		switch {
-		case trouble != nil && (c.config.Prompt == nil || !errors.Is(trouble, ErrSignInNeeded)):
+		case trouble != nil:
 			return nil, trouble
 		case asked.wantsMore:
-			if err := c.widen(ctx, held, asked, signIns < maxSignIns); err != nil {
-				return nil, err
-			}
-		case signIns > 0:
-			return nil, fmt.Errorf("%s refuses the token of a new sign-in%s; check that this account may use it", c.name(), asked.reason())
+			return nil, c.widen(ctx, held, asked)
 		}
-		if held, err = c.signInOnce(ctx, held, asked); err != nil {
-			return nil, err
-		}
-		trouble = nil
-		signIns++
+		return nil, fmt.Errorf("%w at %s", ErrSignInNeeded, c.name())
 	}
 }
 
@@ -177,39 +163,13 @@ func (c *Client) refusal(response *http.Response) (asked challenge, refused bool
 }
 
 // widen notes the scopes that a request lacked, so that the next sign-in asks for them, whichever process makes it.
-func (c *Client) widen(ctx context.Context, held grant, asked challenge, mayAsk bool) error {
-	if !mayAsk || len(union(held.Scopes, asked.scopes)) == len(held.Scopes) {
+// It gives the request's error.
+func (c *Client) widen(ctx context.Context, held grant, asked challenge) error {
+	if len(union(held.Scopes, asked.scopes)) == len(held.Scopes) {
 		return fmt.Errorf("%s wants more access than signing in gives (scopes %q)%s; check what this account may do there", c.name(), asked.scopes, asked.reason())
 	}
-	return c.change(ctx, func(stored *grant) { stored.Wanted = union(stored.Wanted, asked.scopes) })
-}
-
-// signInOnce lets requests that were refused together share one sign-in.
-func (c *Client) signInOnce(ctx context.Context, refused grant, asked challenge) (grant, error) {
-	if c.config.Prompt == nil {
-		if asked.wantsMore {
-			return grant{}, fmt.Errorf("%w: %s wants more access (scopes %q)", ErrSignInNeeded, c.name(), asked.scopes)
-		}
-		return grant{}, fmt.Errorf("%w at %s", ErrSignInNeeded, c.name())
-	}
-	done, err := c.takeTurn(ctx)
-	if err != nil {
-		return grant{}, err
-	}
-	defer done()
-	if held, err := c.stored(); err != nil || held.replaces(refused) && len(held.Wanted) == 0 {
-		return held, err
-	}
-	return c.signIn(ctx, c.config.Prompt, asked)
-}
-
-func (c *Client) takeTurn(ctx context.Context) (done func(), err error) {
-	select {
-	case c.signingIn <- struct{}{}:
-		return func() { <-c.signingIn }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
+	err := c.change(ctx, func(stored *grant) { stored.Wanted = union(stored.Wanted, asked.scopes) })
+	return cmp.Or(err, fmt.Errorf("%w: %s wants more access (scopes %q)", ErrSignInNeeded, c.name(), asked.scopes))
 }
 
 // Issuer names who gave the stored sign-in, or is empty if there is none. It opens no connection.

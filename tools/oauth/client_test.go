@@ -143,13 +143,6 @@ func TestFromLoginToLogout(t *testing.T) {
 	}
 }
 
-func TestRequestsShareOneSignIn(t *testing.T) {
-	w := newWorld(t, options{})
-	w.config.Prompt = browse
-	postTogether(t, w.client(), w.config.Resource)
-	w.counted(counts{Registrations: 1, SignIns: 1})
-}
-
 func TestOneRefreshForTwoProcesses(t *testing.T) {
 	if store := os.Getenv("TEST_STORE"); store != "" {
 		c, _ := New(Config{Resource: os.Getenv("TEST_RESOURCE"), Store: store})
@@ -242,54 +235,33 @@ func TestAnyRefusedRefreshLeadsToASignIn(t *testing.T) {
 	w.must(w.signedIn().change(t.Context(), func(g *grant) { g.TokenURL = refusing }))
 	w.provider.Expire()
 	w.fails(w.post(w.client(), "/mcp"), "sign-in needed")
-	w.config.Prompt = browse
-	w.must(w.post(w.client(), "/mcp"))
+	w.must(w.post(w.signedIn(), "/mcp"))
 }
 
-func TestScopesWiden(t *testing.T) {
-	for name, prompt := range map[string]Prompt{"at once": browse, "at the next login": nil} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, options{Scopes: []string{"read"}})
-			w.config.Prompt = prompt
-			c := w.signedIn()
-			if prompt == nil {
-				w.fails(w.post(c, "/write"), "sign-in needed")
-				w.must(w.post(c, "/mcp"))
-				w.signedIn()
-			}
-			w.must(w.post(c, "/write"))
-			if status, _ := c.Status(); !slices.Equal(status.Scopes, []string{"read", "write"}) {
-				t.Error(status.Scopes)
-			}
-		})
+func TestScopesWidenAtTheNextLogin(t *testing.T) {
+	w := newWorld(t, options{Scopes: []string{"read"}})
+	c := w.signedIn()
+	w.fails(w.post(c, "/write"), "sign-in needed")
+	w.must(w.post(c, "/mcp"))
+	w.signedIn()
+	w.must(w.post(c, "/write"))
+	if status, _ := c.Status(); !slices.Equal(status.Scopes, []string{"read", "write"}) {
+		t.Error(status.Scopes)
 	}
 }
 
 func TestRefusalsAreBounded(t *testing.T) {
-	for name, test := range map[string]struct {
-		status, signIns int
-		scope           func(attempt int) string
-		want            string
-	}{
-		"ever more scopes": {403, 2, func(n int) string { return strings.Repeat("x", n) }, "wants more access"},
-		"the same scope":   {403, 1, func(int) string { return "x" }, "wants more access"},
-		"every token":      {401, 1, func(int) string { return "" }, "refuses the token"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, options{})
-			w.config.Prompt = browse
-			attempts := 0
-			w.mux.HandleFunc("/mcp", func(out http.ResponseWriter, _ *http.Request) {
-				attempts++
-				out.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="`+test.scope(attempts)+`"`)
-				out.WriteHeader(test.status)
-			})
-			w.mux.Handle("/.well-known/oauth-protected-resource/mcp", http.NotFoundHandler())
-			w.fails(w.post(w.client(), "/mcp"), test.want)
-			if got := w.provider.Counts().SignIns; got != test.signIns {
-				t.Errorf("%d sign-ins", got)
-			}
+	for status, want := range map[int]string{403: "wants more access than signing in gives", 401: "sign-in needed"} {
+		w := newWorld(t, options{Scopes: []string{"read"}})
+		c := w.signedIn()
+		w.mux.HandleFunc("/mcp", func(out http.ResponseWriter, _ *http.Request) {
+			out.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="read"`)
+			out.WriteHeader(status)
 		})
+		w.fails(w.post(c, "/mcp"), want)
+		if got := w.provider.Counts().Refreshes; got > 1 {
+			t.Errorf("%d refreshes", got)
+		}
 	}
 }
 

@@ -13,46 +13,46 @@ import (
 )
 
 // Login signs in afresh. Tokens that are stored stay until it has succeeded.
-func (c *Client) Login(ctx context.Context, prompt Prompt) error {
-	done, err := c.takeTurn(ctx)
-	if err != nil {
-		return err
+func (c *Client) Login(ctx context.Context, prompt Prompt) (err error) {
+	select {
+	case c.signingIn <- struct{}{}:
+		defer func() { <-c.signingIn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
-	defer done()
 	var asked challenge
 	if c.config.Provider == nil {
 		if asked, err = c.probe(ctx); err != nil {
 			return err
 		}
 	}
-	_, err = c.signIn(ctx, prompt, asked)
-	return err
+	return c.signIn(ctx, prompt, asked)
 }
 
-func (c *Client) signIn(ctx context.Context, prompt Prompt, asked challenge) (grant, error) {
+func (c *Client) signIn(ctx context.Context, prompt Prompt, asked challenge) error {
 	old, err := c.stored()
 	if err != nil {
-		return grant{}, err
+		return err
 	}
 	provider, guard, err := c.findProvider(ctx, asked)
 	if err != nil {
-		return grant{}, err
+		return err
 	}
 	if old.Issuer != provider.Issuer && old.Issuer != "" {
 		if c.config.ClientID != "" {
-			return grant{}, fmt.Errorf("%s now signs in at %q, but oauth.client_id was used with %q; if it is meant for the new one, log out first", c.name(), provider.Issuer, old.Issuer)
+			return fmt.Errorf("%s now signs in at %q, but oauth.client_id was used with %q; if it is meant for the new one, log out first", c.name(), provider.Issuer, old.Issuer)
 		}
 		old.Scopes = nil
 	}
 	back, err := c.listen(provider)
 	if err != nil {
-		return grant{}, err
+		return err
 	}
 	defer back.close()
 	next := grant{Issuer: provider.Issuer, TokenURL: provider.TokenURL, RevokeURL: provider.RevokeURL, Audience: guard.Resource}
 	next.Scopes = c.scopes(provider, guard, asked, old)
 	if next.Client, err = c.identify(ctx, provider, back.uri, next.Scopes); err != nil {
-		return grant{}, err
+		return err
 	}
 	token, err := c.authorize(ctx, prompt, provider, back, next)
 	ctx = context.WithoutCancel(ctx)
@@ -61,11 +61,11 @@ func (c *Client) signIn(ctx context.Context, prompt Prompt, asked challenge) (gr
 			err = fmt.Errorf("%w (it asked for the further scopes %q, which logging out forgets)", err, old.Wanted)
 		}
 		// A provider that has forgotten a registration says so only in the browser, so the next try makes a new one.
-		return grant{}, errors.Join(err, c.forgetClient(ctx, next))
+		return errors.Join(err, c.forgetClient(ctx, next))
 	}
 	next.take(token, 0)
 	c.remember(next)
-	return next, c.locked(ctx, func() error {
+	return c.locked(ctx, func() error {
 		return c.store.update(ctx, func(all *contents) {
 			all.Grants[c.resource.String()] = next
 			if len(next.Client.RedirectURIs) > 0 {

@@ -16,8 +16,8 @@ const (
 	Owner = "owner"
 	// Silence is an answer that is not delivered.
 	Silence = "HEARTBEAT_OK"
-	// MostPrompt is the size of the longest prompt, in bytes.
-	MostPrompt = 256 << 10
+	// mostPrompt is the size of the longest prompt, in bytes.
+	mostPrompt = 256 << 10
 )
 
 // Check says what is wrong with a task, and returns its address as it is stored.
@@ -25,8 +25,8 @@ func Check(prompt, deliverTo string) (address string, err error) {
 	if strings.TrimSpace(prompt) == "" {
 		return "", errors.New("the prompt is empty; say what each run should do")
 	}
-	if len(prompt) > MostPrompt {
-		return "", fmt.Errorf("the prompt has over %d KiB; put the text in a file, and name that", MostPrompt>>10)
+	if len(prompt) > mostPrompt {
+		return "", fmt.Errorf("the prompt has over %d KiB; put the text in a file, and name that", mostPrompt>>10)
 	}
 	channel, recipient, _ := strings.Cut(deliverTo, ":")
 	channel, recipient = strings.ToLower(strings.TrimSpace(channel)), strings.TrimSpace(recipient)

@@ -14,8 +14,8 @@ const MostHops = 4
 const longestID = 128
 
 var (
-	// ErrTooDeep is the answer to work that has used up its hops.
-	ErrTooDeep = fmt.Errorf("this work has already passed between agents %d times, which is the limit; finish it here", MostHops)
+	// errTooDeep is the answer to work that has used up its hops.
+	errTooDeep = fmt.Errorf("this work has already passed between agents %d times, which is the limit; finish it here", MostHops)
 	// ErrCycle is the answer to a task for a node that it came from.
 	ErrCycle = errors.New("this work came from that peer, and cannot be handed back to it; finish it here, or say in your answer what is missing")
 )
@@ -44,7 +44,7 @@ func TrailOf(ctx context.Context) Trail {
 // Onward is the trail to send with a message or a post, which may go back where the work came from.
 func (t Trail) Onward() (Trail, error) {
 	if t.Hops >= MostHops {
-		return t, ErrTooDeep
+		return t, errTooDeep
 	}
 	return Trail{t.Hops + 1, t.Chain}, nil
 }
@@ -65,7 +65,7 @@ func (t Trail) From(sender string) (Trail, error) {
 	}
 	hops := max(t.Hops, len(t.Chain)+1)
 	if hops > MostHops {
-		return Trail{}, ErrTooDeep
+		return Trail{}, errTooDeep
 	}
 	return Trail{hops, append(slices.Clip(t.Chain), sender)}, nil
 }

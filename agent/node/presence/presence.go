@@ -15,8 +15,8 @@ import (
 	"sven/tools/chans"
 )
 
-// ErrTaken means that another node holds the folder.
-var ErrTaken = errors.New("a node is already running; see `sven node status`, or end it with `sven node stop`")
+// errTaken means that another node holds the folder.
+var errTaken = errors.New("a node is already running; see `sven node status`, or end it with `sven node stop`")
 
 // The bell is a named pipe. It has a reader exactly as long as the node lives, however that ends.
 func bellPath(dir string) string { return filepath.Join(dir, "node.bell") }
@@ -43,7 +43,7 @@ func Hold(dir string) (*Node, error) {
 		return nil, fmt.Errorf(unwritable, err)
 	}
 	if !locked {
-		return nil, ErrTaken
+		return nil, errTaken
 	}
 	if err = unix.Mkfifo(bellPath(dir), 0o600); err == nil || errors.Is(err, os.ErrExist) {
 		n.bell, err = os.OpenFile(bellPath(dir), os.O_RDWR, 0) // as a writer too, or each ring would end the input

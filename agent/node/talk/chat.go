@@ -28,8 +28,8 @@ type Chat struct {
 	Show, Warn func(string)
 }
 
-// ErrIncomplete ends a chat that has warned of a message which was not sent, or will get no answer.
-var ErrIncomplete = errors.New("not every message was sent and answered")
+// errIncomplete ends a chat that has warned of a message which was not sent, or will get no answer.
+var errIncomplete = errors.New("not every message was sent and answered")
 
 // result is what one of a chat's blocking calls gave.
 type result[T any] struct {
@@ -78,7 +78,7 @@ func (c Chat) Run(ctx context.Context) error {
 			case line.err != nil:
 				return line.err
 			case strings.TrimSpace(line.value) != "" && !c.say(ctx, asker, line.value, owed):
-				failure = ErrIncomplete
+				failure = errIncomplete
 			}
 		case next := <-heard:
 			if next.err != nil {
@@ -87,7 +87,7 @@ func (c Chat) Run(ctx context.Context) error {
 			if m := next.value.Heard; m != nil {
 				if c.Show(m.Text); strings.HasPrefix(m.ID, answerPrefix) {
 					if delete(owed, m.ReplyTo); strings.HasPrefix(m.Text, noAnswer) {
-						failure = ErrIncomplete
+						failure = errIncomplete
 					}
 				}
 			}
@@ -113,7 +113,7 @@ func (c Chat) say(ctx context.Context, asker, text string, owed map[string]bool)
 	case outcome.Fate == WillAnswer:
 		owed[outcome.ID] = true
 	case outcome.Fate != Kept:
-		c.Warn(outcome.Fate.Explain())
+		c.Warn(outcome.Fate.explain())
 		return false
 	}
 	return true

@@ -14,8 +14,8 @@ import (
 	"sven/tools/neat"
 )
 
-// MostFound is the largest limit of a search.
-const MostFound = 1000
+// mostFound is the largest limit of a search.
+const mostFound = 1000
 
 // ErrBadSearch wraps a fault in a pattern or a limit.
 var ErrBadSearch = errors.New("cannot search")
@@ -58,8 +58,8 @@ func (h History) name(id, stored string) string {
 // Search gives the newest matches of a pattern, which may be empty, the oldest first.
 func (h History) Search(query store.MessageQuery, pattern string) (found []store.PeerMessage, more bool, err error) {
 	limit := query.Limit
-	if limit < 1 || limit > MostFound {
-		return nil, false, fmt.Errorf("%w: the limit is %d; give 1 to %d", ErrBadSearch, limit, MostFound)
+	if limit < 1 || limit > mostFound {
+		return nil, false, fmt.Errorf("%w: the limit is %d; give 1 to %d", ErrBadSearch, limit, mostFound)
 	}
 	if pattern != "" {
 		compiled, err := lines.Compile(pattern, false)

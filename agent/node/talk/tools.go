@@ -85,7 +85,7 @@ func (d *Desk) Send(ctx context.Context, to, text string) (*tools.Action, error)
 	}
 	name := d.name(peer.ID, peer.Card.Name)
 	return d.sending(ctx, "Send a message to "+name, Request{Peer: peer.ID}, text, 0, func(o Outcome) string {
-		return "Sent to " + name + ". " + o.Fate.Explain()
+		return "Sent to " + name + ". " + o.Fate.explain()
 	})
 }
 

@@ -64,8 +64,8 @@ const (
 	Unconfirmed Fate = "unconfirmed"
 )
 
-// Explain tells the sender what to expect.
-func (f Fate) Explain() string {
+// explain tells the sender what to expect.
+func (f Fate) explain() string {
 	switch f {
 	case WillAnswer:
 		return "Its agent will answer."

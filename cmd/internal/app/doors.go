@@ -20,7 +20,7 @@ func (a *App) ACPSettings(dir string, mode tools.Mode) acp.Settings {
 
 // MCPSettings are those of the door for a host, given what --workspace and --tools name.
 func (a *App) MCPSettings(ctx context.Context, dir string, mode tools.Mode, workspace, names []string) (mcp.Settings, error) {
-	settings := mcp.Settings{Version: Version(), Dir: dir, Home: a.home, Mode: mode, Equip: a.EquipLightly, Prompts: a.Prompts, Resources: a.Resources}
+	settings := mcp.Settings{Version: Version(), Dir: dir, Home: a.home, Mode: mode, Equip: a.EquipLightly, Prompts: a.prompts, Resources: a.resources}
 	for _, folder := range workspace {
 		folder = a.typedPath(dir, folder) // a host starts no shell that would expand ~
 		if err := mcp.CheckWorkspace(a.home, folder); err != nil {

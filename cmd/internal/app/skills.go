@@ -57,8 +57,8 @@ func (a *App) Skills(dir string, loaded *config.Loaded, warn func(string)) *skil
 	return a.library(a.workspace(agent.Options{Dir: dir}, loaded), loaded.Root, warn)
 }
 
-// Prompts gives a folder's skills and commands, for an MCP host.
-func (a *App) Prompts(dir string) ([]agent.Command, error) {
+// prompts gives a folder's skills and commands, for an MCP host.
+func (a *App) prompts(dir string) ([]agent.Command, error) {
 	loaded, err := a.Config(dir)
 	if err != nil {
 		return nil, err
@@ -66,8 +66,8 @@ func (a *App) Prompts(dir string) ([]agent.Command, error) {
 	return a.Skills(dir, loaded, func(text string) { slog.Warn(text) }).Prompts(), nil
 }
 
-// Resources gives a folder's knowledge documents, for an MCP host.
-func (a *App) Resources(dir string) (resources []mcp.Resource, err error) {
+// resources gives a folder's knowledge documents, for an MCP host.
+func (a *App) resources(dir string) (resources []mcp.Resource, err error) {
 	loaded, err := a.Config(dir)
 	if err != nil {
 		return nil, err

@@ -114,15 +114,13 @@ func (a *App) CheckDenials(ctx context.Context, d team.Definition, warn func(str
 // Work makes this process a member of a team, until it ends.
 func (a *App) Work(ctx context.Context, w *team.Worker) error {
 	a.seat, a.flags.Config, a.flags.Model, a.flags.MaxIterations = w, w.Config, w.Model, w.MaxSteps
-	w.Engine, w.Mask, w.Lasting = new(*a.Engine), a.LogSettings(w.Team.Dir).Mask, provider.Lasting
+	w.Mask, w.Lasting = a.LogSettings(w.Team.Dir).Mask, provider.Lasting
 	started := time.Now()
-	w.Engine.Equip = func(id string, options agent.Options) (*agent.Kit, error) {
-		kit, err := a.Equip(id, options)
-		if err == nil && options.Dir == w.Team.Dir {
+	w.Engine = a.Engine.Amended(func(kit *agent.Kit, options agent.Options) {
+		if options.Dir == w.Team.Dir {
 			beWary(kit, started)
 		}
-		return kit, err
-	}
+	})
 	w.Delegate = func(ctx context.Context, key, text string, mode tools.Mode, progress io.Writer) (string, store.Spend, error) {
 		loaded, err := config.Load(a.source(w.Team.Dir, w.Trusted))
 		if err != nil {

@@ -63,7 +63,7 @@ func saveSection(ctx context.Context, source Source, file string, schema reflect
 			f, _ := findField(schema, setting.Key)
 			value := &node{kind: scalarNode, text: setting.Value, quoted: f.Type.Kind() == reflect.String}
 			if f.Type.Kind() == reflect.Slice {
-				value = treeOf(reflect.ValueOf(Items(setting.Value)))
+				value = treeOf(reflect.ValueOf(listedItems(setting.Value)))
 			} else if isSecretName(f.name) && setting.Value != "" {
 				variable := strings.ToUpper(prefix + "_" + f.name)
 				secrets[variable], value.text = setting.Value, "${"+variable+"}"

@@ -37,13 +37,13 @@ func (l *LoadedNode) finish() error {
 	}
 	for _, channel := range l.Channels.Configured() {
 		// One item may list several users, as a variable does.
-		channel.value.FieldByName("AllowedUsers").Set(reflect.ValueOf(Items(strings.Join(channel.AllowedUsers, ","))))
+		channel.value.FieldByName("AllowedUsers").Set(reflect.ValueOf(listedItems(strings.Join(channel.AllowedUsers, ","))))
 	}
 	return nil
 }
 
-// Items splits a list that has commas.
-func Items(text string) (items []string) {
+// listedItems splits a list that has commas.
+func listedItems(text string) (items []string) {
 	for item := range strings.SplitSeq(text, ",") {
 		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, item)

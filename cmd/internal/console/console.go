@@ -51,7 +51,7 @@ func IsTerminal(files ...*os.File) bool {
 // Open returns a Screen if the terminal can show one. Without an Entry, it only prints and asks.
 func Open(in, out *os.File, entry *Entry) (Console, error) {
 	if !IsTerminal(in, out) || os.Getenv("TERM") == "dumb" {
-		return NewPlain(in, out), nil
+		return newPlain(in, out), nil
 	}
 	return openScreen(in, out, entry)
 }

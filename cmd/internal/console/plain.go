@@ -32,8 +32,8 @@ type Plain struct {
 	failure atomic.Pointer[error]
 }
 
-// NewPlain is for a terminal too.
-func NewPlain(in, out *os.File) *Plain {
+// newPlain is for a terminal too.
+func newPlain(in, out *os.File) *Plain {
 	p := &Plain{in: in, out: out}
 	if !IsTerminal(in) {
 		p.piped = bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))

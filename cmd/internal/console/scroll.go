@@ -11,7 +11,7 @@ import (
 type Scroll struct{ *Plain }
 
 // NewScroll needs a terminal to print on.
-func NewScroll(in, out *os.File) Scroll { return Scroll{NewPlain(in, out)} }
+func NewScroll(in, out *os.File) Scroll { return Scroll{newPlain(in, out)} }
 
 // Look has the width at this moment.
 func (s Scroll) Look() Look {

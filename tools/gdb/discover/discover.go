@@ -182,7 +182,7 @@ func resolve(dir, path string) string {
 // folderVariable gives an environment variable only if it names a folder, so that no project can copy a secret into a command.
 func folderVariable(name, otherwise string) string {
 	value := os.Getenv(name)
-	if info, err := os.Stat(value); err == nil && info.IsDir() && filepath.IsAbs(value) {
+	if pathname.IsDir(value) && filepath.IsAbs(value) {
 		return value
 	}
 	return otherwise
