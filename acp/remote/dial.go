@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/coder/websocket"
+
+	"sven/tools/neat"
 )
 
 // Node is how to reach one.
@@ -146,9 +148,7 @@ func (n Node) explain(err error, response *http.Response) error {
 	if own, ok := errors.AsType[ownError](err); ok {
 		return own.error
 	}
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
-	}
+	err = neat.WithoutURL(err)
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fmt.Errorf("the certificate of the node at %s is not trusted (%w). Save what `sven node export-ca` prints there, and set SVEN_NODE_CA to that file; "+
 			"the node's http.tls_san_extra must list %s", n.URL, untrusted.Err, n.URL.Hostname())

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"sven/agent/model"
+	"sven/tools/neat"
 )
 
 const (
@@ -72,9 +73,7 @@ func (c *client) explain(asked *url.URL, err error) *failure {
 	if refusal, ok := errors.AsType[*serverError](err); ok {
 		return c.explainRefusal(at, refusal)
 	}
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // the wrapper repeats the URL, query and all
-	}
+	err = neat.WithoutURL(err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	network, _ := errors.AsType[*net.OpError](err)
 	switch {

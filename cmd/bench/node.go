@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -20,11 +19,11 @@ func idleNode(b *bench) {
 	reportTime("stop and start again", repeat(5, func() time.Duration { return timed(n.Restart) })...)
 	idle := func(when string) {
 		time.Sleep(settle)
-		before := cpuTime(n.PID)
+		before := processorTime(n.PID)
 		time.Sleep(watch)
 		report("idle memory, "+when, residentMB(strconv.Itoa(n.PID)), "MB")
 		report("  of it not the binary's own pages", anonymousMB(n.PID), "MB")
-		reportTime("idle CPU time in 10 s, "+when, cpuTime(n.PID)-before)
+		reportTime("idle CPU time in 10 s, "+when, processorTime(n.PID)-before)
 	}
 	idle("after the start")
 	for i := range tasks {
@@ -32,18 +31,6 @@ func idleNode(b *bench) {
 		b.run(w, at.Binary, "node", "exec", "--token", n.Token, "work")
 	}
 	idle("after 100 tasks")
-}
-
-// cpuTime is how long a process's threads have run, on Linux.
-func cpuTime(pid int) (total time.Duration) {
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
-	for _, thread := range threads {
-		var ran time.Duration
-		data, _ := os.ReadFile(thread) // a thread that has ended runs no more
-		_, _ = fmt.Sscan(string(data), &ran)
-		total += ran
-	}
-	return total
 }
 
 // anonymousMB leaves out what the system can drop, or share with other sven processes.

@@ -53,7 +53,7 @@ func room(title string, size int, dials func(node int) []int) {
 		}
 		return sum / float64(size)
 	}
-	cpu := func() float64 { return mean(func(pid int) float64 { return cpuTime(pid).Seconds() * 1000 }) }
+	cpu := func() float64 { return mean(func(pid int) float64 { return processorTime(pid).Seconds() * 1000 }) }
 	sent := func() float64 {
 		counts := b.bytesSent()
 		return mean(func(pid int) float64 { return counts[pid] })

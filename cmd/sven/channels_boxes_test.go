@@ -91,7 +91,7 @@ func TestSendMessageFromAChat(t *testing.T) {
 		`{}`: "give text", `{"channel":"irc","text":"x"}`: "use telegram", `{"recipient":"1\r\nQUIT","text":"x"}`: "not an address",
 	} {
 		w.talk(chatGuest, "try", "Tried.", send(args), at.Say("Tried."))
-		at.Contains(t, w.lastResult(), want)
+		at.Contains(t, lastResult(w.World), want)
 	}
 
 	before := w.latest(chatGuest)

@@ -45,7 +45,7 @@ func TestChatApproval(t *testing.T) {
 	w.talk(chatOwner, "Yes", "To be sure which question you mean")
 	w.tg.Press(chatOwner, second, "deny")
 	w.hear(chatOwner, second.ID, "Done.")
-	at.Contains(t, w.lastResult(), "the user denied this")
+	at.Contains(t, lastResult(w.World), "the user denied this")
 	w.WantFiles(map[string]string{at.NodeWorkspace + "/.env.example2": "<b>A</b>=*1*\u202e\n", at.NodeWorkspace + "/second": at.Absent})
 }
 
@@ -63,7 +63,7 @@ func TestChatSilenceIsANo(t *testing.T) {
 	w := newChatWorld(t, at.Setup{Env: []string{"AKVAN_APPROVAL_TIMEOUT=1"}})
 	w.talk(chatOwner, "go", "Left it.", at.Shell("touch made"), at.Say("Left it."))
 	w.settled(w.tg.Await(chatOwner, "touch made"), "No answer came in 1 s")
-	at.Contains(t, w.lastResult(), "did not answer within 1 s")
+	at.Contains(t, lastResult(w.World), "did not answer within 1 s")
 	w.WantFiles(map[string]string{at.NodeWorkspace + "/made": at.Absent})
 }
 
@@ -99,7 +99,7 @@ func TestChatShowsAllOfALongCommand(t *testing.T) {
 		t.Errorf("the question left some out: %s", shown)
 	}
 	w.talk(chatOwner, "y", "Done.")
-	at.Contains(t, w.lastResult(), "too long to be read in a chat")
+	at.Contains(t, lastResult(w.World), "too long to be read in a chat")
 	w.WantFiles(map[string]string{at.NodeWorkspace + "/last": ""})
 }
 
@@ -116,10 +116,10 @@ func TestChatForms(t *testing.T) {
 	w.hear(chatOwner, 0, "Days?")
 	w.talk(chatOwner, "1, 3", "Name?")
 	done := w.talk(chatOwner, "Model x12", "Thanks.")
-	at.Contains(t, w.lastResult(), "Answer: Blue", "Answer: Mon; Wed", "Answer: Model x12")
+	at.Contains(t, lastResult(w.World), "Answer: Blue", "Answer: Mon; Wed", "Answer: Model x12")
 
 	w.tg.Say(chatOwner, "again")
 	w.tg.Press(chatOwner, w.question(chatOwner, done.ID), "Cancel")
 	w.hear(chatOwner, 0, "As you like.")
-	at.Contains(t, w.lastResult(), "chose not to answer")
+	at.Contains(t, lastResult(w.World), "chose not to answer")
 }

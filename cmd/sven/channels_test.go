@@ -60,11 +60,6 @@ func (w chatWorld) count(user, part string) int {
 	return len(slices.DeleteFunc(w.tg.Bubbles(user), func(b at.Bubble) bool { return !strings.Contains(b.Text, part) }))
 }
 
-func (w chatWorld) lastResult() string {
-	results := w.Last().Results()
-	return results[len(results)-1].Text
-}
-
 // heldChatReply makes a reply wait: arrived is closed when it is asked for, and it goes out after release.
 func heldChatReply(t *testing.T, reply at.Reply) (held at.Reply, arrived chan struct{}, release func()) {
 	arrived, released := make(chan struct{}), make(chan struct{})
@@ -153,7 +148,7 @@ func TestChatKeepsItsSettings(t *testing.T) {
 	w.talk(chatOwner, "/new", "new conversation")
 	w.node.Restart()
 	w.talk(chatOwner, "go", "Refused.", at.Shell("touch made"), at.Say("Refused."))
-	at.Contains(t, w.lastResult(), "this chat is set to refuse")
+	at.Contains(t, lastResult(w.World), "this chat is set to refuse")
 	at.Contains(t, w.Last().Model, "other-model")
 	at.Lacks(t, w.talk(chatGuest, "/status", "Approval: ask").Text, "other-model")
 }

@@ -177,14 +177,9 @@ func inquire(t *testing.T, log, config string) inquiry {
 	s := w.Editor("").NewSession()
 	s.Prompt("go", at.Use("load_tools", `{"group":"context"}`), at.Use("context_open", `{"path":"log"}`))
 	q := inquiry{World: w, Session: s}
-	q.handle = lastHandle(q.result())
+	q.handle = lastHandle(lastResult(q.World))
 	w.Eventually("the title", func() bool { return len(w.Model.SideRequests()) == 1 })
 	return q
-}
-
-func (q inquiry) result() string {
-	results := q.Last().Results()
-	return results[len(results)-1].Text
 }
 
 func (q inquiry) call(tool, handle, members string) at.Reply {
@@ -194,7 +189,7 @@ func (q inquiry) call(tool, handle, members string) at.Reply {
 func (q inquiry) use(tool, handle, members string, asides ...at.Reply) string {
 	q.Model.Aside(asides...)
 	q.Prompt("go", q.call(tool, handle, members))
-	return q.result()
+	return lastResult(q.World)
 }
 
 func (q inquiry) asked() (texts list) {
@@ -217,10 +212,10 @@ func TestLargeContentQueryAndReduce(t *testing.T) {
 	q.Model.Aside(slices.Repeat(replies{{Text: list{"found"}, Before: func() { together.Done(); together.Wait() }}}, 3)...)
 	turn := q.Prompt("go", q.call("query", q.handle, `"prompt":"{chunk_index}/{total_chunks}: {chunk}"`))
 	at.Contains(t, turn.Wire(), "3 chunks to read")
-	at.Contains(t, q.result(), "3 of 3 chunks answered", "== chunk 2: log lines 1001-1200 ==\nfound")
+	at.Contains(t, lastResult(q.World), "3 of 3 chunks answered", "== chunk 2: log lines 1001-1200 ==\nfound")
 	at.Contains(t, strings.Join(q.asked(), ""), "0/3: == log ==\nL1:key [secret hidden by sven] {chunk_index}\n", "1/3: == log ==\nL501:", "L1200:event 1199\n")
 
-	answers := lastHandle(q.result())
+	answers := lastHandle(lastResult(q.World))
 	at.Contains(t, q.use("grep", answers, `"pattern":"found"`), "3 matching lines")
 	equal(t, q.use("reduce", answers, `"prompt":"sum up"`, at.Say("all told")), "all told")
 	at.Contains(t, q.asked()[3], "== log lines 1-500 ==\nfound\n== log lines 501-1000 ==", "sum up")
@@ -264,8 +259,8 @@ func TestLargeContentKeepsWhatIsDoneOnCancel(t *testing.T) {
 	q.Model.Aside(at.Say("kept"), at.Reply{Stall: true, Before: q.Cancel})
 	equal(t, q.Prompt("go", q.call("query", q.handle, `"prompt":"x","max_parallel":1`)).Stop(), "cancelled")
 	q.Prompt("and?")
-	at.Contains(t, q.result(), "1 of 3", "log lines 501-1500: not answered: the call was cancelled")
-	at.Contains(t, q.use("read", lastHandle(q.result()), `"start_line":2,"end_line":2`), "L2:kept")
+	at.Contains(t, lastResult(q.World), "1 of 3", "log lines 501-1500: not answered: the call was cancelled")
+	at.Contains(t, q.use("read", lastHandle(lastResult(q.World)), `"start_line":2,"end_line":2`), "L2:kept")
 }
 
 func TestLargeContentStopsAtTheBudget(t *testing.T) {
@@ -281,10 +276,10 @@ func TestLargeContentAsksBeforeAHugeQuery(t *testing.T) {
 	q := inquire(t, logOfEvents(5050), "")
 	query := q.call("query", q.handle, `"prompt":"x","chunk_lines":50`)
 	at.Contains(t, fmt.Sprint(q.Prompt("go", query).Questions()), "101 model requests")
-	at.Contains(t, q.result(), "need the user's approval", "context_grep")
+	at.Contains(t, lastResult(q.World), "need the user's approval", "context_grep")
 	at.Contains(t, q.use("query", q.handle, `"prompt":"x","chunk_lines":1`), "the most is 5000")
 	equal(t, len(q.asked()), 0)
 	q.Answer("once")
 	q.Prompt("go", query)
-	at.Contains(t, q.result(), "101 of 101 chunks answered")
+	at.Contains(t, lastResult(q.World), "101 of 101 chunks answered")
 }

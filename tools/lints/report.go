@@ -88,10 +88,8 @@ func tally(problems []Problem) string {
 	}
 	var parts []string
 	for severity, count := range counts {
-		if count == 1 {
-			parts = append(parts, "1 "+Severity(severity).String())
-		} else if count > 1 {
-			parts = append(parts, fmt.Sprintf("%d %vs", count, Severity(severity)))
+		if count > 0 {
+			parts = append(parts, neat.Count(count, Severity(severity).String()))
 		}
 	}
 	return strings.Join(parts, ", ")

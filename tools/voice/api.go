@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -17,6 +17,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"sven/tools"
+	"sven/tools/backoff"
+	"sven/tools/neat"
 )
 
 const (
@@ -101,10 +103,7 @@ func (a api) ask(ctx context.Context, path, mediaType string, body []byte, into 
 }
 
 func (a api) unreachable(err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err // without the URL, which may hold a password
-	}
-	return fmt.Errorf("no answer from %s: %w; check the network and tools.voice.%s", a.name, err, a.urlSetting)
+	return fmt.Errorf("no answer from %s: %w; check the network and tools.voice.%s", a.name, neat.WithoutURL(err), a.urlSetting)
 }
 
 func (a api) brokeOff(err error) error {
@@ -125,11 +124,11 @@ func (a api) refused(response *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status says enough if this fails
 	status := response.StatusCode
 	remedy := ""
-	switch wait := response.Header.Get("Retry-After"); {
+	switch wait, asked := backoff.Asked(response.Header); {
 	case status == http.StatusUnauthorized:
 		remedy = "; check tools.voice." + a.keySetting
-	case status == http.StatusTooManyRequests && wait != "":
-		remedy = "; it asks for a pause of " + wait + " seconds"
+	case status == http.StatusTooManyRequests && asked:
+		remedy = fmt.Sprintf("; it asks for a pause of %.0f seconds", math.Ceil(wait.Seconds()))
 	case status == http.StatusTooManyRequests:
 		remedy = "; try again later, or check the account's limits"
 	case status/100 == 3:

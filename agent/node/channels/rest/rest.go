@@ -12,7 +12,6 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/textproto"
-	"net/url"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -20,6 +19,7 @@ import (
 
 	"sven/agent/node/channels"
 	"sven/tools/backoff"
+	"sven/tools/neat"
 )
 
 const (
@@ -108,10 +108,8 @@ func (c Client) open(ctx context.Context, timeout time.Duration, method, path st
 		request.Header.Set("Content-Type", body.MediaType)
 	}
 	response, err := (&http.Client{Timeout: timeout, CheckRedirect: withoutReferer}).Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("cannot reach %s: %w", request.URL.Host, failed.Err)
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach %s: %w", request.URL.Host, neat.WithoutURL(err))
 	}
 	if response.StatusCode/100 == 2 {
 		return response.Body, nil
