@@ -21,6 +21,9 @@ WITH_TOOLS := PATH="$(TOOLS)/bin:$(TOOLS)/node_modules/.bin:$(TOOLS)/conda/bin:$
 
 # Under the race detector SQLite, which is translated C, costs more than all the rest of a turn.
 RACE := -race -gcflags='github.com/ncruces/go-sqlite3-wasm/...=-race=false -d=checkptr=0'
+# The tests drive a binary that they build, so Go's cache cannot tell when they are stale. `make check` does the vetting.
+# The linker, which runs for each package, is a fifth quicker when it collects less garbage.
+GO_TEST := go test $(RACE) -count=1 -vet=off -toolexec 'env GOGC=400'
 
 FUZZTIME := 1m
 PACKAGES := ./...
@@ -33,10 +36,9 @@ build:
 run: build
 	@bin/sven $(ARGS)
 
-# The tests drive a binary that they build, so Go's cache cannot tell when they are stale.
-# Many wait for a child or a deadline, so more run at once than there are cores. `make check` does the vetting.
+# Many tests wait for a child or a deadline, so more run at once than there are cores.
 test:
-	go test $(RACE) -count=1 -vet=off -parallel 4 -timeout 20m ./...
+	$(GO_TEST) -parallel 4 -timeout 20m ./...
 
 # Runs the tests of `make test` again too, against the newest protocol schema.
 e2e:
@@ -44,7 +46,7 @@ e2e:
 	.ci/install-corpus $(TOOLS)/corpus
 	$(WITH_TOOLS) SVEN_TEST_CORPUS=$(TOOLS)/corpus \
 	SVEN_TEST_ACP_SCHEMA=$(TOOLS)/node_modules/@agentclientprotocol/sdk/schema/v1/schema.json \
-	go test $(RACE) -count=1 -vet=off -timeout 50m -tags e2e ./...
+	$(GO_TEST) -timeout 50m -tags e2e ./...
 
 # Go fuzzes one target at a time, and keeps an input that fails in the package's testdata/fuzz.
 fuzz:

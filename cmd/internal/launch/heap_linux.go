@@ -1,3 +1,6 @@
+// The race detector would write to the shadow of each page, and so make a launch slower.
+//go:build !race
+
 package launch
 
 import (
