@@ -15,20 +15,10 @@ func (c *chat) Ask(ctx context.Context, form tools.Form) (tools.Filled, error) {
 	if form.URL != "" || len(form.Fields) == 0 {
 		return tools.Filled{}, c.confirm(ctx, form)
 	}
-	filled := tools.Filled{}
-	for i, field := range form.Fields {
-		if i > 0 {
-			form.Message = ""
-		}
-		answers, err := c.askField(ctx, form.Message, field)
-		if err != nil {
-			return nil, err
-		}
-		if len(answers) > 0 {
-			filled[field.Name] = answers
-		}
-	}
-	return filled, nil
+	return form.OneByOne(func(field tools.Field) ([]string, error) {
+		defer func() { form.Message = "" }() // it stands above the first
+		return c.askField(ctx, form.Message, field)
+	})
 }
 
 // confirm asks for a yes, and then opens the form's page if it has one.
@@ -38,7 +28,7 @@ func (c *chat) confirm(ctx context.Context, form tools.Form) error {
 	if opens {
 		field.Options = []tools.Option{{Value: "true", Label: "Open this page in the browser"}, {Value: "false", Label: "Decline"}}
 	}
-	answers, err := c.askField(ctx, "", field)
+	answers, err := c.askField(ctx, "", field.WithYesAndNo())
 	switch {
 	case err != nil:
 		return err
@@ -51,7 +41,6 @@ func (c *chat) confirm(ctx context.Context, form tools.Form) error {
 }
 
 func (c *chat) askField(ctx context.Context, message string, field tools.Field) ([]string, error) {
-	field = field.WithYesAndNo()
 	q := newQuestion(cmp.Or(field.Title, field.Name))
 	q.show(message, "SvenMuted", "")
 	q.show(field.Description, "", "")
@@ -97,13 +86,7 @@ func howToFill(field tools.Field) string {
 		}
 	}
 	if len(field.Default) > 0 {
-		meant := slices.Clone(field.Default)
-		for _, option := range field.Options {
-			if at := slices.Index(field.Default, option.Value); at >= 0 {
-				meant[at] = cmp.Or(option.Label, option.Value)
-			}
-		}
-		return fmt.Sprintf("%s. An empty line means %s.", how, strings.Join(meant, ", "))
+		return fmt.Sprintf("%s. An empty line means %s.", how, field.Labels(field.Default))
 	} else if !field.Required {
 		return how + ". An empty line skips this."
 	}

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 )
@@ -131,4 +133,30 @@ func (f Field) WithYesAndNo() Field {
 		f.Options = []Option{{Value: "true", Label: "Yes"}, {Value: "false", Label: "No"}}
 	}
 	return f
+}
+
+// Labels lists answers as the user is shown them.
+func (f Field) Labels(answers []string) string {
+	labels := slices.Clone(answers)
+	for _, option := range f.Options {
+		if at := slices.Index(answers, option.Value); at >= 0 {
+			labels[at] = cmp.Or(option.Label, option.Value)
+		}
+	}
+	return strings.Join(labels, ", ")
+}
+
+// OneByOne fills a form for a door that puts its fields one after another.
+func (f Form) OneByOne(ask func(Field) (answers []string, err error)) (Filled, error) {
+	filled := Filled{}
+	for _, field := range f.Fields {
+		answers, err := ask(field.WithYesAndNo())
+		if err != nil {
+			return nil, err
+		}
+		if len(answers) > 0 {
+			filled[field.Name] = answers
+		}
+	}
+	return filled, nil
 }

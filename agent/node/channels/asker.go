@@ -146,24 +146,16 @@ func (ask asker) fill(ctx context.Context, form tools.Form) (tools.Filled, error
 		}
 		return tools.Filled{}, err
 	}
-	filled := tools.Filled{}
-	for _, field := range form.Fields {
+	return form.OneByOne(func(field tools.Field) ([]string, error) {
 		answer, err := ask(ctx, fieldQuestion(heading, field))
-		if answer.refuses {
+		if heading = ""; answer.refuses {
 			err = tools.ErrDeclined
 		}
-		if err != nil {
-			return nil, err
-		}
-		if heading = ""; len(answer.values) > 0 {
-			filled[field.Name] = answer.values
-		}
-	}
-	return filled, nil
+		return answer.values, err
+	})
 }
 
 func fieldQuestion(heading string, field tools.Field) *question {
-	field = field.WithYesAndNo()
 	q := &question{text: neat.Paragraphs(heading, "**"+literal(neat.Excerpt(cmp.Or(field.Title, field.Name), 1000))+"**", literal(field.Description))}
 	// Buttons have room for 20 characters. If one is cut short, all are numbered, and the text lists them.
 	const room = 20

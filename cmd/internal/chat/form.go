@@ -27,15 +27,8 @@ func fill(ctx context.Context, where place, form tools.Form) (tools.Filled, erro
 		if len(form.Fields) == 0 {
 			return confirm(ctx, c, form.URL)
 		}
-		for _, field := range form.Fields {
-			answers, err := askField(ctx, c, field)
-			if err != nil {
-				return err
-			} else if len(answers) > 0 {
-				filled[field.Name] = answers
-			}
-		}
-		return nil
+		filled, err = form.OneByOne(func(field tools.Field) ([]string, error) { return askField(ctx, c, field) })
+		return err
 	})
 	if errors.Is(err, io.EOF) {
 		return nil, tools.ErrDeclined
@@ -65,7 +58,6 @@ func confirm(ctx context.Context, c console.Console, url string) error {
 
 func askField(ctx context.Context, c console.Console, field tools.Field) ([]string, error) {
 	look := c.Look()
-	field = field.WithYesAndNo()
 	rows := look.Wrap("  ", "  ", look.Paint(console.Bold, console.Safe(cmp.Or(field.Title, field.Name))))
 	if field.Description != "" {
 		rows = append(rows, look.Wrap("  ", "  ", console.Safe(field.Description))...)
@@ -81,7 +73,7 @@ func askField(ctx context.Context, c console.Console, field tools.Field) ([]stri
 		}
 		answers := readAnswers(field, strings.TrimSpace(typed))
 		if err = field.Check(answers); err == nil {
-			c.Print(console.Lines(look.Wrap("  → ", "    ", cmp.Or(labels(field, answers), "(no answer)"))...))
+			c.Print(console.Lines(look.Wrap("  → ", "    ", cmp.Or(console.Safe(field.Labels(answers)), "(no answer)"))...))
 			return answers, nil
 		}
 		c.Print(complaint(look, err))
@@ -100,21 +92,11 @@ func instructions(field tools.Field) string {
 		text += " or your own words"
 	}
 	if len(field.Default) > 0 {
-		text += "; Enter takes " + labels(field, field.Default)
+		text += "; Enter takes " + console.Safe(field.Labels(field.Default))
 	} else if !field.Required {
 		text += "; Enter skips"
 	}
 	return text + ". Ctrl-D declines."
-}
-
-func labels(field tools.Field, answers []string) string {
-	names := slices.Clone(answers)
-	for _, option := range field.Options {
-		if at := slices.Index(answers, option.Value); at >= 0 {
-			names[at] = cmp.Or(option.Label, option.Value)
-		}
-	}
-	return console.Safe(strings.Join(names, ", "))
 }
 
 // readAnswers takes options by number or name, and anything else as the user's own words.
