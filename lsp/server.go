@@ -65,7 +65,6 @@ type server struct {
 	// life ends at shutdown, and the background work with it.
 	life       context.Context
 	retire     context.CancelFunc
-	exit       func()
 	background sync.WaitGroup
 
 	// Only handlers that have not released their request touch phase. client is set once, by initialize.
@@ -89,10 +88,8 @@ type server struct {
 
 // Serve works with one editor until it leaves, and reports whether it asked for a shutdown first.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, engine *agent.Engine, settings Settings) (orderly bool) {
-	ctx, exit := context.WithCancel(ctx)
-	defer exit()
-	s := &server{Settings: settings, engine: engine, exit: exit, documents: map[string]*document{}, places: protocol.NewPlaces()}
-	s.conn = protocol.NewConn(in, out, protocol.Dialect{Framing: protocol.Headers, CancelMethod: wire.MethodCancelRequest, CancelKey: "id"})
+	s := &server{Settings: settings, engine: engine, documents: map[string]*document{}, places: protocol.NewPlaces()}
+	s.conn = protocol.NewConn(in, out, protocol.Dialect{Framing: protocol.Headers, CancelMethod: wire.MethodCancelRequest, CancelKey: "id", ExitMethod: wire.MethodExit})
 	s.life, s.retire = context.WithCancel(ctx)
 	s.publisher = publisher{wake: make(chan struct{}, 1), sent: map[string]publication{}}
 	s.notes = sync.OnceValues(func() (string, error) {
@@ -114,9 +111,6 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, engine *agent.Engin
 
 func (s *server) handle(ctx context.Context, request *protocol.Request) (any, error) {
 	switch {
-	case request.Method == wire.MethodExit:
-		s.exit()
-		return nil, nil
 	case s.phase == starting && request.Method != wire.MethodInitialize:
 		return nil, protocol.Errorf(codeNotInitialized, "send initialize first")
 	case s.phase == serving && request.Method == wire.MethodInitialize:

@@ -30,6 +30,8 @@ type Dialect struct {
 	CancelMethod, CancelKey string
 	// CancelSilences leaves a cancelled request without an answer.
 	CancelSilences bool
+	// ExitMethod, if set, is the message that ends Serve, also when it waits behind answers that the peer does not read.
+	ExitMethod string
 }
 
 // ErrWithdrawn is the cause of a handler's context when the peer cancels the request.
@@ -146,6 +148,10 @@ func (c *Conn) dispatch(ctx context.Context, handler Handler, message *jsonrpc2.
 			}
 		}
 		return
+	}
+	if exit := c.dialect.ExitMethod; exit != "" && request.Method == exit {
+		time.AfterFunc(drainTime, c.stream.ended)
+		handler = func(context.Context, *Request) (any, error) { c.stream.ended(); return nil, nil }
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	if !request.Notification {

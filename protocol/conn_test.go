@@ -9,9 +9,10 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
 )
 
-var testDialect = Dialect{CancelMethod: "$/cancel_request", CancelKey: "requestId"}
+var testDialect = Dialect{CancelMethod: "$/cancel_request", CancelKey: "requestId", ExitMethod: "exit"}
 
 func serve(ctx context.Context, in io.Reader, out io.Writer, framing Framing) {
 	dialect := testDialect
@@ -141,5 +142,16 @@ func FuzzNoInputStopsTheServer(f *testing.F) {
 		if !strings.Contains(strings.Join(summarize(t, &out, Lines), "|"), `"last" {}`) {
 			t.Errorf("no answer after %q", input)
 		}
+	})
+}
+
+func TestExitEndsServeBehindAnswersThatNobodyReads(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		in, peer := io.Pipe()
+		defer peer.Close()
+		unread, out := io.Pipe()
+		defer unread.Close()
+		go fmt.Fprint(peer, `{"jsonrpc":"2.0","id":1,"method":"echo","params":1}`+"\n"+`{"jsonrpc":"2.0","method":"exit"}`+"\n")
+		serve(t.Context(), in, out, Lines) // a wait without end fails the test as a deadlock
 	})
 }
