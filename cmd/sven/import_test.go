@@ -71,6 +71,10 @@ func akvanSkill(name string) string {
 	return "---\nname: " + name + "\ndescription: About " + name + "\n---\nDo it.\n"
 }
 
+func inUTF16(ascii string) string {
+	return "\xff\xfe" + strings.Join(strings.Split(ascii, ""), "\x00") + "\x00"
+}
+
 func akvanWorld(t *testing.T) *at.World {
 	t.Helper()
 	w := at.NewWorld(t, at.Setup{Files: files{
@@ -84,7 +88,7 @@ func akvanWorld(t *testing.T) *at.World {
 		"~/.akvan/skills/ops/deploy/scripts/run.sh": "#!/bin/sh\n",
 		"~/.akvan/skills/ops/stock/SKILL.md":        akvanSkill("stock"),
 		"~/.akvan/skills/.archive/ops/old/SKILL.md": akvanSkill("old"),
-		"~/.akvan/skills/.bundled_manifest":         fmt.Sprintf("stock:%x\n", md5.Sum([]byte(akvanSkill("stock")))), //nolint:gosec // as above
+		"~/.akvan/skills/.bundled_manifest":         inUTF16(fmt.Sprintf("stock:%x\r\n", md5.Sum([]byte(akvanSkill("stock"))))), //nolint:gosec // as above
 		"~/.akvan/skills/.usage.json":               `{"deploy": {"created_by": "agent", "use_count": 7}, "old": {"state": "archived", "archive_path": "/there/old"}}`,
 	}})
 	w.Write("~/.akvan/.env", "# mine\r\nAKVAN_PROVIDER=deepseek\r\nexport AKVAN_MODEL='deepseek-scripted'\r\nDEEPSEEK_API_KEY=\""+at.Key+"\"\r\nDEEPSEEK_BASE_URL="+w.Model.URL()+"/v1\r\n"+

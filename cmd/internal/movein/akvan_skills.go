@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"sven/agent/frontmatter"
 	"sven/cmd/internal/config"
 	"sven/index/pathname"
 	"sven/tools/files"
@@ -62,8 +63,9 @@ func (m *Mover) akvanSkills(from string) {
 		}
 		defer unlock()
 	}
-	own, _, _ := skillsIn(to)                                            // there may be no such folder yet
-	manifest, _ := os.ReadFile(filepath.Join(from, ".bundled_manifest")) // nor such a file
+	own, _, _ := skillsIn(to)                                          // there may be no such folder yet
+	listed, _ := os.ReadFile(filepath.Join(from, ".bundled_manifest")) // nor such a file
+	manifest, _ := frontmatter.Decode(listed)
 	arrived := map[string]string{}
 	for _, place := range slices.Sorted(maps.Keys(theirs)) {
 		if within(theirs, place) {
@@ -82,13 +84,13 @@ func within(skills map[string]string, place string) bool {
 	return parent != "." && (skills[parent] != "" || within(skills, parent))
 }
 
-func (m *Mover) akvanSkill(file, place string, own map[string]string, manifest []byte) error {
+func (m *Mover) akvanSkill(file, place string, own map[string]string, manifest string) error {
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return err
 	}
 	name := filepath.Base(place)
-	if bytes.Contains(manifest, fmt.Appendf(nil, "%s:%x", name, md5.Sum(text))) { //nolint:gosec // as above
+	if strings.Contains(manifest, fmt.Sprintf("%s:%x", name, md5.Sum(text))) { //nolint:gosec // as above
 		return leaving("it came with Akvan, and you have not changed it")
 	}
 	var outcome error
