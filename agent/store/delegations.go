@@ -37,8 +37,8 @@ func (s *Store) Delegation(peer, key string) (Delegation, error) {
 
 // BeginDelegation stores a new task together with its conversation, and forgets old ones.
 func (s *Store) BeginDelegation(d *Delegation, dir, title string) error {
-	now := time.Now()
-	d.Conversation, d.Started = uuid.NewString(), now.UnixMicro()
+	old := s.SettledTime().Add(-delegationsKept)
+	d.Conversation, d.Started = uuid.NewString(), time.Now().UnixMicro()
 	return s.use(func() error {
 		return s.transact(func() error {
 			_, err := s.exec("INSERT INTO conversations (id, dir, extra_dirs, title, created_at, updated_at) VALUES (?1, ?2, 'null', ?3, ?4, ?4)", d.Conversation, dir, title, d.Started)
@@ -46,7 +46,7 @@ func (s *Store) BeginDelegation(d *Delegation, dir, title string) error {
 				_, err = s.exec("INSERT INTO delegations (peer, key, conversation, started) VALUES (?, ?, ?, ?)", d.Peer, d.Key, d.Conversation, d.Started)
 			}
 			if err == nil {
-				_, err = s.exec("DELETE FROM delegations WHERE started < ?", now.Add(-delegationsKept).UnixMicro())
+				_, err = s.exec("DELETE FROM delegations WHERE started < ?", old.UnixMicro())
 			}
 			return err
 		})

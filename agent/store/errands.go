@@ -202,13 +202,13 @@ type Retention struct {
 // PruneErrands forgets the old runs of a source, and all that is past its age. It returns the conversations that are of
 // no more use: in the archive, with no run left, and with no message but those of errands.
 func (s *Store) PruneErrands(source string, keep Retention) (unused []string, err error) {
-	now := time.Now()
-	old := now.Add(-keep.History).UnixMicro()
+	settled := s.SettledTime()
+	old := settled.Add(-keep.History).UnixMicro()
 	err = s.use(func() error {
 		return s.transact(func() error {
 			left, err := scan(s, one[string], `DELETE FROM errands WHERE id IN (
-				SELECT id FROM (SELECT id FROM errands WHERE source = ? AND ended > 0 ORDER BY ended DESC LIMIT 100 OFFSET ?) UNION
-				SELECT id FROM (SELECT id FROM errands WHERE ended BETWEEN 1 AND ? LIMIT 100)) RETURNING conversation`, source, keep.Runs, old)
+				SELECT id FROM (SELECT id FROM errands WHERE source = ? AND ended > 0 ORDER BY ended > ?, ended DESC LIMIT 100 OFFSET ?) UNION
+				SELECT id FROM (SELECT id FROM errands WHERE ended BETWEEN 1 AND ? LIMIT 100)) RETURNING conversation`, source, time.Now().UnixMicro(), keep.Runs, old)
 			if err != nil {
 				return err
 			}
@@ -222,7 +222,7 @@ func (s *Store) PruneErrands(source string, keep Retention) (unused []string, er
 				}
 			}
 			if _, err = s.exec("DELETE FROM jobs WHERE next_run = 0 AND NOT paused AND last_run BETWEEN 1 AND ?", old); err == nil {
-				_, err = s.exec("DELETE FROM errand_keys WHERE at < ?", now.Add(-keep.Keys).UnixMicro())
+				_, err = s.exec("DELETE FROM errand_keys WHERE at < ?", settled.Add(-keep.Keys).UnixMicro())
 			}
 			return err
 		})

@@ -9,20 +9,22 @@ type Job struct {
 	Paused bool
 	// Planned is when NextRun was worked out. A job that is paused or over has neither.
 	Planned, NextRun, LastRun int64
+	// Reached is what Planned was when the clock was last set back.
+	Reached int64
 }
 
 const (
-	jobColumns = "id, name, kind, rule, zone, paused, planned, next_run, last_run, " + taskColumns
+	jobColumns = "id, name, kind, rule, zone, paused, planned, next_run, last_run, reached, " + taskColumns
 	selectJobs = "SELECT " + jobColumns + " FROM jobs "
 )
 
 func (j *Job) columns() []any {
-	return append([]any{&j.ID, &j.Name, &j.Kind, &j.Rule, &j.Zone, &j.Paused, &j.Planned, &j.NextRun, &j.LastRun}, j.Task.columns()...)
+	return append([]any{&j.ID, &j.Name, &j.Kind, &j.Rule, &j.Zone, &j.Paused, &j.Planned, &j.NextRun, &j.LastRun, &j.Reached}, j.Task.columns()...)
 }
 
 func (s *Store) putJob(j Job) error {
-	_, err := s.exec("INSERT OR REPLACE INTO jobs ("+jobColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		append([]any{j.ID, j.Name, j.Kind, j.Rule, j.Zone, j.Paused, j.Planned, j.NextRun, j.LastRun}, j.values()...)...)
+	_, err := s.exec("INSERT OR REPLACE INTO jobs ("+jobColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		append([]any{j.ID, j.Name, j.Kind, j.Rule, j.Zone, j.Paused, j.Planned, j.NextRun, j.LastRun, j.Reached}, j.values()...)...)
 	return err
 }
 
@@ -54,7 +56,7 @@ func (s *Store) NextJobRun() (int64, error) {
 }
 
 func (s *Store) planJob(j Job) error {
-	_, err := s.exec("UPDATE jobs SET paused = ?, planned = ?, next_run = ?, last_run = ? WHERE id = ?", j.Paused, j.Planned, j.NextRun, j.LastRun, j.ID)
+	_, err := s.exec("UPDATE jobs SET paused = ?, planned = ?, next_run = ?, last_run = ?, reached = ? WHERE id = ?", j.Paused, j.Planned, j.NextRun, j.LastRun, j.Reached, j.ID)
 	return err
 }
 

@@ -84,8 +84,8 @@ func (s *Store) WithdrawPeerMessage(seq int64) error {
 // PeerLoad counts what has come from a peer since a time, and how much of it the agent has to answer or has answered.
 func (s *Store) PeerLoad(peer string, since time.Time) (received, answered int, err error) {
 	counts, err := rows(s, func(c *[2]int) []any { return []any{&c[0], &c[1]} },
-		"SELECT count(*), count(*) FILTER (WHERE state IN ('due', 'begun') OR conversation != '') FROM peer_messages INDEXED BY peer_messages_by_time WHERE peer = ? AND outgoing = 0 AND at > ?",
-		peer, since.UnixMicro())
+		"SELECT count(*), count(*) FILTER (WHERE state IN ('due', 'begun') OR conversation != '') FROM peer_messages INDEXED BY peer_messages_by_time WHERE peer = ? AND outgoing = 0 AND at BETWEEN ? AND ?",
+		peer, since.UnixMicro(), time.Now().UnixMicro())
 	if err != nil {
 		return 0, 0, err
 	}
@@ -94,7 +94,8 @@ func (s *Store) PeerLoad(peer string, since time.Time) (received, answered int, 
 
 // PostsSince counts this node's own.
 func (s *Store) PostsSince(since time.Time) (int, error) {
-	count, err := rows(s, one[int], "SELECT count(*) FROM peer_messages INDEXED BY peer_messages_by_time WHERE peer = '' AND outgoing = 1 AND at > ?", since.UnixMicro())
+	count, err := rows(s, one[int], "SELECT count(*) FROM peer_messages INDEXED BY peer_messages_by_time WHERE peer = '' AND outgoing = 1 AND at BETWEEN ? AND ?",
+		since.UnixMicro(), time.Now().UnixMicro())
 	if err != nil {
 		return 0, err
 	}

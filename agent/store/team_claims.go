@@ -58,11 +58,11 @@ func (s *Store) SettleTeamTask(t TeamTask) (settled bool, err error) {
 	return settled && err == nil, err
 }
 
-// loseTasks returns held tasks to the board, or fails those that were lost too often. which may use value as ?5.
-func (s *Store) loseTasks(team, now int64, reason, which string, value any) (int64, error) {
+// loseTasks returns held tasks to the board, or fails those that were lost too often. which may use values from ?5 on.
+func (s *Store) loseTasks(team, now int64, reason, which string, values ...any) (int64, error) {
 	return s.exec(`UPDATE team_tasks SET losses = losses + 1, claim = '', updated = ?2, state = iif(losses + 1 < ?4, 'pending', 'failed'),
 		outcome = iif(losses + 1 < ?4, '', 'Given up after ' || ?4 || ' attempts. In the last, ') || holder || ' ' || ?3 || '.'
-		WHERE team = ?1 AND state = 'in_progress' AND `+which, team, now, reason, MaxLosses, value)
+		WHERE team = ?1 AND state = 'in_progress' AND `+which, append([]any{team, now, reason, MaxLosses}, values...)...)
 }
 
 // LoseClaim takes the tasks of a claim from their holder, of whom reason says what it did.
@@ -73,10 +73,10 @@ func (s *Store) LoseClaim(team int64, claim, reason string, now int64) error {
 	})
 }
 
-// ExpireLeases is LoseClaim for every lease that has run out.
-func (s *Store) ExpireLeases(team, now int64) error {
+// ExpireLeases is LoseClaim for every lease that does not end after from and by to.
+func (s *Store) ExpireLeases(team, now, from, to int64) error {
 	return s.use(func() error {
-		_, err := s.loseTasks(team, now, "gave no sign of life before its lease ended", "lease <= ?5", now)
+		_, err := s.loseTasks(team, now, "gave no sign of life before its lease ended", "(lease <= ?5 OR lease > ?6)", from, to)
 		return err
 	})
 }

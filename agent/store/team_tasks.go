@@ -27,7 +27,7 @@ type TeamTask struct {
 	State                                         TaskState
 	// Unmet counts the tasks that it needs and that are not completed, and Revision how often it was changed.
 	Unmet, Revision int
-	// Holder has it, or had it last. Claim is that holder's key, and Lease when it runs out.
+	// Holder has it, or had it last. Claim is that holder's key, and Lease the uptime at which it runs out.
 	Holder, Claim string
 	Lease         int64
 	// Losses counts the holders that did not bring it to an end.

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"sven/agent"
 	"sven/agent/store"
@@ -41,11 +40,11 @@ type job struct {
 // silentLeases is how many leases a job may pass with no word from its model or its peer.
 const silentLeases = 10
 
-func (j *job) stir() { j.stirred.Store(now()) }
+func (j *job) stir() { j.stirred.Store(uptime()) }
 
 // hangs leaves a tool call to its own timeout.
 func (j *job) hangs() bool {
-	return j.calls.Load() == 0 && time.Since(time.UnixMicro(j.stirred.Load())) > silentLeases*j.lease()
+	return j.calls.Load() == 0 && uptime()-j.stirred.Load() > silentLeases*j.lease().Microseconds()
 }
 
 func (j *job) heldIn(r roll) bool {

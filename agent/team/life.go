@@ -57,6 +57,9 @@ func (b *Board) ring() {
 	}
 }
 
+// longestLease is the most that lease_secs can be. One that ends later is from before the machine restarted.
+const longestLease = 24 * time.Hour
+
 // roll is who lives and what they hold.
 type roll struct {
 	members []store.Member
@@ -72,11 +75,12 @@ func (b *Board) rollCall() (r roll, err error) {
 		if r.held, err = b.Store.TasksInProgress(b.ID); err != nil {
 			return r, err
 		}
-		moment := now()
+		moment := uptime()
+		furthest := moment + longestLease.Microseconds()
 		if at := slices.IndexFunc(r.members, func(m store.Member) bool { return m.Life != "" && b.ended(m.Life, unix.LOCK_NB) }); at >= 0 {
 			err = b.retire(r.members[at].Life, "died")
-		} else if slices.ContainsFunc(r.held, func(task store.TeamTask) bool { return task.Lease <= moment }) {
-			err = b.Store.ExpireLeases(b.ID, moment)
+		} else if slices.ContainsFunc(r.held, func(task store.TeamTask) bool { return task.Lease <= moment || task.Lease > furthest }) {
+			err = b.Store.ExpireLeases(b.ID, now(), moment, furthest)
 		} else {
 			if changed {
 				b.ring()
@@ -125,7 +129,7 @@ func (e *ear) await(ctx context.Context, r roll, patience time.Duration) {
 		}
 	}
 	for _, task := range r.held {
-		patience = min(patience, time.Until(time.UnixMicro(task.Lease)))
+		patience = min(patience, time.Duration(task.Lease-uptime())*time.Microsecond)
 	}
 	timer := time.NewTimer(patience)
 	defer timer.Stop()

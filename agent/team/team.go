@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"sven/agent/store"
 	"sven/index/pathname"
 	"sven/tools/permission"
@@ -59,6 +61,13 @@ type Board struct {
 var errGone = errors.New("the team has been removed")
 
 func now() int64 { return time.Now().UnixMicro() }
+
+// uptime is the clock of leases, in microseconds. All processes share it, and setting the time does not move it.
+func uptime() int64 {
+	var t unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &t) // every system has it
+	return t.Nano() / 1000
+}
 
 var goodName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]*(\.[\pL\pN_-]+)*$`) })
 

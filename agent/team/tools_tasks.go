@@ -87,7 +87,7 @@ func (d *Desk) claimTask(ctx context.Context, args struct {
 				return "", err
 			}
 		}
-		claimed, err := c.Board.Store.ClaimTeamTask(c.ID, store.Claimant{Name: c.name, Claim: c.claim, Task: wanted.Seq, Now: now(), Lease: now() + leadsLease.Microseconds()})
+		claimed, err := c.Board.Store.ClaimTeamTask(c.ID, store.Claimant{Name: c.name, Claim: c.claim, Task: wanted.Seq, Now: now(), Lease: uptime() + leadsLease.Microseconds()})
 		if claimed == nil && args.TaskID != "" {
 			return "", cmp.Or(err, errors.New("that task is not free:\n"+v.Line(wanted)))
 		} else if claimed == nil {

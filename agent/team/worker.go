@@ -121,7 +121,7 @@ func (w *Worker) serve(ctx context.Context, e *ear) (reason string, err error) {
 			return "reached the team's token budget", err
 		}
 		claimed, err := w.Store.ClaimTeamTask(w.ID, store.Claimant{
-			Name: w.Member.Name, Claim: w.Member.Life, Counted: !w.leads(), OwnOnly: w.leads(), Now: now(), Lease: now() + w.lease().Microseconds(),
+			Name: w.Member.Name, Claim: w.Member.Life, Counted: !w.leads(), OwnOnly: w.leads(), Now: now(), Lease: uptime() + w.lease().Microseconds(),
 		})
 		if err != nil {
 			return "", err
@@ -185,7 +185,7 @@ func (w *Worker) attend(ctx context.Context, e *ear, task store.TeamTask) (r res
 		var err error
 		if time.Since(renewed) >= w.lease()/3 {
 			if renewed = time.Now(); !j.hangs() {
-				err = w.Store.RenewClaims(w.ID, w.Member.Life, now()+w.lease().Microseconds())
+				err = w.Store.RenewClaims(w.ID, w.Member.Life, uptime()+w.lease().Microseconds())
 			}
 		}
 		present, unread := w.rollCall()

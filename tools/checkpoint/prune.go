@@ -48,10 +48,15 @@ func Prune(dir string) error {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && time.Since(stamp.ModTime()).Abs() < pruneEvery {
 		return nil
 	}
-	return prune(dir, time.Now(), maxStoreSize)
+	// Ages count from the last time, so that a clock which is ahead for a while erases nothing.
+	from := time.Now()
+	if err == nil && stamp.ModTime().Before(from) {
+		from = stamp.ModTime()
+	}
+	return prune(dir, from, maxStoreSize)
 }
 
-func prune(dir string, now time.Time, budget int64) error {
+func prune(dir string, from time.Time, budget int64) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	s, err := openStore(ctx, dir, unix.LOCK_EX)
@@ -62,12 +67,12 @@ func prune(dir string, now time.Time, budget int64) error {
 	}
 	defer s.close()
 	err = s.collect(func(h holder, _ frames, total int64) bool {
-		return now.Sub(h.written) < maxAge && (total <= budget || strings.HasSuffix(h.path, journalSuffix))
+		return from.Sub(h.written) < maxAge && (total <= budget || strings.HasSuffix(h.path, journalSuffix))
 	})
 	if err != nil {
 		return err
 	}
-	return os.Chtimes(s.lock.Name(), now, now)
+	return os.Chtimes(s.lock.Name(), time.Time{}, time.Now())
 }
 
 // holder is a file that names content: a journal, a record, a stat cache or an inbox.

@@ -87,11 +87,14 @@ func TestPrune(t *testing.T) {
 	f.equal("by size", pruned(), []int64{1})
 	f.equal("content", f.stored("first"), []string(nil))
 
-	longAgo := time.Now().Add(-maxAge)
+	longAgo := hourAgo.Add(-maxAge - pruneEvery)
 	f.must(os.Chtimes(record[:len(record)-1]+"2", longAgo, longAgo))
 	f.must(Prune(f.dir))
 	f.equal("ran lately", pruned(), []int64{1})
 	f.must(os.Chtimes(f.dir+"/v1/lock", longAgo, longAgo))
+	f.must(Prune(f.dir))
+	f.equal("after a leap of the clock", pruned(), []int64{1})
+	f.must(os.Chtimes(f.dir+"/v1/lock", longAgo, time.Now().Add(-pruneEvery)))
 	f.must(Prune(f.dir))
 	f.equal("by age", pruned(), []int64{1, 2})
 }

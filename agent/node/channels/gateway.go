@@ -82,7 +82,9 @@ func (g *Gateway) Run(ctx context.Context, rings <-chan struct{}) error {
 	for _, link := range g.links {
 		g.spawn(link.listen)
 	}
-	prune := func() { logFailure("cannot forget old messages", g.store.PruneBoxes(time.Now().Add(-remembered))) }
+	prune := func() {
+		logFailure("cannot forget old messages", g.store.PruneBoxes(g.store.SettledTime().Add(-remembered)))
+	}
 	prune()
 	daily := time.NewTicker(24 * time.Hour)
 	defer daily.Stop()

@@ -106,10 +106,17 @@ func advance(job *store.Job, now time.Time) *store.Errand {
 		return nil
 	case due.After(now):
 		if job.Kind == Interval || job.Kind == Cron && planned.Sub(now) > correction {
-			due = table.next(now)
+			due, job.Reached = table.next(now), job.Planned
 		}
 		plan(job, now, due)
 		return nil
+	}
+	// A clock that was behind has been put right. The minute leaves out a run that has just fallen due in the usual way.
+	if reached := timeOf(job.Reached); job.Kind != Once && !reached.Before(due) && !reached.After(now) && now.Sub(due) > time.Minute {
+		if due = table.next(reached); due.IsZero() || due.After(now) {
+			plan(job, now, due)
+			return nil
+		}
 	}
 	errand, next := errandOf(*job, due), table.next(due)
 	if !next.IsZero() && !next.After(now) {

@@ -138,6 +138,10 @@ func TestAClockThatJumps(t *testing.T) {
 			{3 * day, time.Minute, "cron:2 interval:2 "},
 			{-365 * day, time.Minute, ""},
 			{0, day, "cron:0 interval:0 "},
+			{-30 * day, time.Minute, ""},
+			{30 * day, time.Minute, ""}, // it is put right
+			{-30 * day, time.Minute, ""},
+			{32 * day, time.Minute, "cron:1 interval:1 "},
 		} {
 			skew.Add(int64(step.jump))
 			time.Sleep(step.wait)

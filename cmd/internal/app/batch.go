@@ -60,7 +60,7 @@ func (a *App) Batch(ctx context.Context, options agent.Options) (engine *agent.E
 	}
 	var pruning sync.WaitGroup
 	pruning.Go(func() {
-		if err := engine.Store.ForgetLines(ctx, started.Add(-linesKept)); err != nil {
+		if err := engine.Store.ForgetLines(ctx, engine.Store.SettledTime().Add(-linesKept)); err != nil {
 			slog.Warn("old chats of sven map were not deleted", "error", err)
 		}
 	})

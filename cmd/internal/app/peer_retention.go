@@ -15,7 +15,7 @@ const peerWorkKept = 90 * 24 * time.Hour
 // prunePeerWork forgets what is older, now and then daily, until ctx ends.
 func (a *App) prunePeerWork(ctx context.Context) error {
 	for {
-		before := time.Now().Add(-peerWorkKept)
+		before := a.Engine.Store.SettledTime().Add(-peerWorkKept)
 		resting, err := a.Engine.Store.RestingPeerConversations(before)
 		for _, id := range resting {
 			if ctx.Err() == nil {

@@ -67,7 +67,7 @@ func (a *adapter) Listen(ctx context.Context, inbox channels.Inbox) error {
 		return err
 	}
 	l := &listener{login: login, rooms: a.Rooms, cursors: cursors, listed: map[string]bool{}, told: map[string]bool{}, rosters: map[string]roster{}}
-	if l.began, _ = strconv.ParseInt(cursors[l.cursor("began")], 10, 64); l.began == 0 {
+	if l.began, _ = strconv.ParseInt(cursors[l.cursor("began")], 10, 64); l.began == 0 || l.began > time.Now().UnixMilli() {
 		l.began = time.Now().UnixMilli()
 	}
 	if err := l.joinListed(ctx); err != nil {
