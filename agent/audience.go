@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"sven/tools/neat"
 )
 
 // Pieces of text that come closer together than frameTime reach clients as
@@ -120,9 +122,11 @@ func (a *audience) stream(channel Channel, id, text string) {
 		a.release()
 		a.held = Streamed{Channel: channel, ID: id}
 	}
-	a.text.WriteString(text)
-	if a.timer == nil || a.text.Len() >= frameSize {
-		a.nextFrame()
+	for piece := range neat.Pieces(text, frameSize) {
+		a.text.WriteString(piece)
+		if a.timer == nil || a.text.Len() >= frameSize {
+			a.nextFrame()
+		}
 	}
 }
 

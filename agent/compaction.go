@@ -239,24 +239,24 @@ func firstPiece(text string, size int) string {
 
 // render writes messages as text, since vendors refuse tool calls in a request that offers no tools.
 func render(messages []*model.Message) string {
-	var text strings.Builder
+	var texts []string
 	for _, message := range messages {
 		for _, part := range message.Parts {
 			switch {
 			case part.Call != nil:
-				fmt.Fprintf(&text, "[call] %s %s\n", part.Call.Name, tools.Clip(part.Call.Args, excerptSize))
+				texts = append(texts, "[call] ", part.Call.Name, " ", tools.Clip(part.Call.Args, excerptSize), "\n")
 			case part.Result != nil:
-				fmt.Fprintf(&text, "[tool result] %s\n", tools.Clip(part.Result.Text, excerptSize))
+				texts = append(texts, "[tool result] ", tools.Clip(part.Result.Text, excerptSize), "\n")
 			case part.Image != nil:
-				text.WriteString("[image]\n")
+				texts = append(texts, "[image]\n")
 			case part.Aside:
-				fmt.Fprintf(&text, "[context] %s\n", part.Text)
+				texts = append(texts, "[context] ", part.Text, "\n")
 			case part.Text != "":
-				fmt.Fprintf(&text, "[%s] %s\n", message.Role, part.Text)
+				texts = append(texts, "[", string(message.Role), "] ", part.Text, "\n")
 			}
 		}
 	}
-	return text.String()
+	return strings.Join(texts, "")
 }
 
 func (r *run) compactNow(focus string) (string, error) {

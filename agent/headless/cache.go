@@ -61,11 +61,12 @@ func (e *cacheEntry) recall(s *step) bool {
 	if e == nil {
 		return false
 	}
-	answer, found := readRegular(e.path)
+	data, found := readRegular(e.path)
 	if !found {
 		return false
 	}
-	seal, _ := readRegular(e.path + sealSuffix)
+	sealed, _ := readRegular(e.path + sealSuffix)
+	answer, seal := string(data), string(sealed)
 	var last int
 	_, _ = fmt.Sscan(seal, &last) // a damaged seal does not match
 	switch {
@@ -80,12 +81,12 @@ func (e *cacheEntry) recall(s *step) bool {
 	return false
 }
 
-func readRegular(path string) (text string, found bool) {
+func readRegular(path string) (data []byte, found bool) {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return "", false
+		return nil, false
 	}
 	data, err := os.ReadFile(path)
-	return string(data), err == nil
+	return data, err == nil
 }
 
 func (e *cacheEntry) committed() (tracked bool) {

@@ -174,6 +174,7 @@ func (c *client) streamed(event agent.Streamed) {
 		c.release()
 	}
 	c.channel = event.Channel
+	c.held.Grow(len(event.Text)) // which doubles, where WriteString adds a quarter
 	c.held.WriteString(event.Text)
 	if event.Channel == agent.Answer {
 		c.reminder.expect("the model")

@@ -209,17 +209,17 @@ func extended(path string, records []history.Record) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	encoding, _ := charset.Detect([]byte(old), true)
-	text, lineEnd := encoding.Decode([]byte(old[len(encoding.BOM):])), "\n"
+	encoding, _ := charset.Detect(old, true)
+	text, lineEnd := encoding.Decode(old[len(encoding.BOM):]), "\n"
 	if strings.Contains(text, "\r\n") {
 		lineEnd = "\r\n"
 	}
 	gap := ""
-	for !strings.HasSuffix(text+gap, lineEnd+lineEnd) {
+	for end := text[max(0, len(text)-2*len(lineEnd)):]; !strings.HasSuffix(end+gap, lineEnd+lineEnd); {
 		gap += lineEnd
 	}
 	addition, err = encoding.Encode(gap + strings.ReplaceAll(string(addition), "\n", lineEnd))
-	return append([]byte(old), addition...), err
+	return slices.Concat(old, addition), err
 }
 
 func artifactName(s *step) string {

@@ -2,6 +2,7 @@ package history
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -107,17 +108,21 @@ func ReadFile(path string, format Format) (Chat, error) {
 	}
 	defer file.Close()
 	tooLarge := fmt.Errorf("%s is over the limit of %d MiB for a chat", path, maxFile>>20)
-	if info, err := file.Stat(); err == nil && info.Size() > maxFile {
-		return Chat{}, tooLarge
-	}
-	data, err := io.ReadAll(io.LimitReader(file, maxFile+1)) // a pipe has no size
+	info, err := file.Stat()
 	if err != nil {
 		return Chat{}, err
 	}
-	if len(data) > maxFile {
+	if info.Size() > maxFile {
 		return Chat{}, tooLarge
 	}
-	text, _ := charset.Text(data)
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := data.ReadFrom(io.LimitReader(file, maxFile+1)); err != nil { // a pipe has no size
+		return Chat{}, err
+	}
+	if data.Len() > maxFile {
+		return Chat{}, tooLarge
+	}
+	text, _ := charset.Text(data.Bytes())
 	if format == Plain {
 		if format = FormatOf(path); format == Plain || format == Markdown {
 			format = Detect(text)

@@ -106,15 +106,17 @@ func (w *MarkdownWriter) addUnanswered() {
 }
 
 func (w *MarkdownWriter) say(text string) {
-	for piece := range strings.Lines(text) {
-		ends := strings.HasSuffix(piece, "\n")
-		if w.harmless {
-			w.addText(piece)
-		} else if w.line = append(w.line, piece...); ends || !mayBeMarkup(string(w.line)) {
-			w.settleLine()
-			w.harmless = true
+	for part := range neat.Pieces(text, writeSize) {
+		for piece := range strings.Lines(part) {
+			ends := strings.HasSuffix(piece, "\n")
+			if w.harmless {
+				w.addText(piece)
+			} else if w.line = append(w.line, piece...); ends || !mayBeMarkup(string(w.line)) {
+				w.settleLine()
+				w.harmless = true
+			}
+			w.harmless = w.harmless && !ends
 		}
-		w.harmless = w.harmless && !ends
 		if len(w.waiting) >= writeSize {
 			_ = w.send() // the next one returns the error again
 		}

@@ -80,6 +80,9 @@ type Reasoning struct {
 
 // Text joins the message's text parts.
 func (m *Message) Text() string {
+	if len(m.Parts) == 1 {
+		return m.Parts[0].Text
+	}
 	var text strings.Builder
 	for _, part := range m.Parts {
 		text.WriteString(part.Text)

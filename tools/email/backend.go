@@ -11,6 +11,9 @@ import (
 // MostBytes is the size above which a Backend refuses to fetch a message.
 const MostBytes = 64 << 20
 
+// ErrTooLarge is that refusal.
+var ErrTooLarge = errors.New("the message has over 64 MiB; open it in a mail program")
+
 // ErrUnsure is wrapped by a Send that failed after the whole message had left.
 // Any other error of Send means that nothing was sent.
 var ErrUnsure = errors.New("the server did not confirm the message, which may have been sent")

@@ -79,7 +79,10 @@ func decodeWords(value string) string {
 func decodeTransfer(name string, body []byte) (data []byte, err error) {
 	switch strings.ToLower(name) {
 	case "base64":
-		for run := range bytes.SplitSeq(bytes.ReplaceAll(body, []byte(" "), nil), []byte("=")) { // some senders pad each line
+		if bytes.Contains(body, []byte(" ")) { // ReplaceAll copies even if there is none
+			body = bytes.ReplaceAll(body, []byte(" "), nil)
+		}
+		for run := range bytes.SplitSeq(body, []byte("=")) { // some senders pad each line
 			if data, err = base64.RawStdEncoding.AppendDecode(data, bytes.TrimSpace(run)); err != nil {
 				break
 			}

@@ -33,19 +33,18 @@ func (m *Mailbox) read(ctx context.Context, args arguments) (tools.Result, error
 	if err := m.keepForReply(ctx, args.ID, h); err != nil {
 		return tools.Result{}, err
 	}
-	var text strings.Builder
-	text.WriteString(h.shown())
+	texts := []string{h.shown()}
 	for i, p := range c.attachments {
-		fmt.Fprintf(&text, "Attachment %d: %s\n", i+1, p.label())
+		texts = append(texts, fmt.Sprintf("Attachment %d: %s\n", i+1, p.label()))
 	}
 	for _, p := range c.texts {
 		body, err := m.textOf(ctx, p)
 		if err != nil {
 			c.fault(err.Error())
 		}
-		text.WriteString("\n" + strings.TrimSpace(body) + "\n")
+		texts = append(texts, "\n", strings.TrimSpace(body), "\n")
 	}
-	result := m.page(text.String(), args.Offset)
+	result := m.page(strings.Join(texts, ""), args.Offset)
 	if c.faults != nil {
 		result.AddNote("The message is broken, so some of it may be missing: " + strings.Join(c.faults, "; ") + ".")
 	}

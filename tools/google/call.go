@@ -30,6 +30,9 @@ const (
 // ErrUnsure matches the failure of a change that Google may have made all the same.
 var ErrUnsure = errors.New("the request may have been carried out, so look before you repeat it")
 
+// ErrTooLarge matches an answer that was not read to its end.
+var ErrTooLarge = errors.New("it has over 96 MiB")
+
 // Request is one call. Only Path is required.
 type Request struct {
 	// Method is GET by default.
@@ -83,12 +86,15 @@ func (c *Client) once(ctx context.Context, request Request, result any) error {
 		return fmt.Errorf("no answer from %s: %w", c.name, err)
 	}
 	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, mostBytes))
+	data, err := io.ReadAll(io.LimitReader(response.Body, mostBytes+1))
 	if response.StatusCode >= http.StatusMultipleChoices {
 		if err = newError(c.name, response, data); response.StatusCode >= http.StatusInternalServerError {
 			return unsure(sent, err)
 		}
 		return err
+	}
+	if len(data) > mostBytes {
+		err = ErrTooLarge
 	}
 	if err == nil && result != nil && response.StatusCode != http.StatusNoContent {
 		err = json.Unmarshal(data, result, jsontext.AllowInvalidUTF8(true))

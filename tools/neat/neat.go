@@ -2,6 +2,7 @@
 package neat
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,6 +45,19 @@ func Cut(text string, size int) string {
 		return text
 	}
 	return text[:RuneStart(text, max(0, size-len(ellipsis)))] + ellipsis
+}
+
+// Pieces cuts text between characters into pieces of at most size bytes, which is 4 or more.
+func Pieces(text string, size int) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := text; rest != ""; {
+			end := RuneStart(rest, min(size, len(rest)))
+			if !yield(rest[:end]) {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
 }
 
 // RuneStart moves an offset back to the start of its character.

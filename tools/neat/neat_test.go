@@ -1,6 +1,7 @@
 package neat
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -15,6 +16,7 @@ func TestTextIsFitted(t *testing.T) {
 		{Excerpt("ååå", 3), "ååå"},
 		{Cut("åååå", 6), "å…"},
 		{Cut("ååå", 6), "ååå"},
+		{strings.Join(slices.Collect(Pieces("aåå🎩b", 4)), "|"), "aå|å|🎩|b"},
 		{FirstLine("\n a \r\nb"), "a …"},
 		{Name("a\nb"), `"a\nb"`},
 		{Paragraphs("a", " ", "b"), "a\n\nb"},

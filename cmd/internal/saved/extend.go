@@ -1,7 +1,6 @@
 package saved
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 
@@ -22,14 +21,18 @@ func (c Chats) Extend(conversation store.Conversation, name string) (path string
 	if !named && !slices.ContainsFunc(c.OldFiles(), func(old string) bool { return permission.Resolve(old) == path }) {
 		return "", nil
 	}
-	before, unread := history.ReadFile(path, history.Plain)
-	asMarkdown, _ := history.ReadFile(path, history.Markdown) // it differs if the extension lies
-	if now, err := c.File(path); unread != nil || !reflect.DeepEqual(before, asMarkdown) || err != nil || now.Stored.ID != conversation.ID {
+	before, unread := history.ReadFile(path, history.Markdown) // its digest is another if the extension lies
+	digest, err := digestOf(before.Records)
+	if unread != nil || err != nil || digest != conversation.Source.Digest {
 		return "", nil
 	}
+	count := len(before.Records)
 	return path, func() error {
 		now, err := c.File(path)
-		if kept := now.file.Records; len(kept) <= len(before.Records) || !reflect.DeepEqual(kept[:len(before.Records)], before.Records) {
+		if len(now.file.Records) <= count {
+			return err
+		}
+		if kept, err := digestOf(now.file.Records[:count]); err != nil || kept != digest {
 			return err
 		}
 		return c.Engine.Store.SetSourceDigest(conversation.ID, now.Stored.Source.Digest)

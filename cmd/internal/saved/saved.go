@@ -92,17 +92,22 @@ func (c Chats) File(path string) (chat Chat, err error) {
 func (c Chats) Of(source string, said history.Chat) (Chat, error) {
 	chat := Chat{file: said}
 	chat.Stored.Source.Path = source
-	// The digest is of the messages, so that neither a new date nor other line ends make a new chat.
-	digest := sha256.New()
-	if err := history.Write(digest, history.JSONL, chat.file); err != nil {
+	var err error
+	if chat.Stored.Source.Digest, err = digestOf(said.Records); err != nil {
 		return chat, err
 	}
-	chat.Stored.Source.Digest = hex.EncodeToString(digest.Sum(nil))
 	stored, err := c.Engine.Store.Imported(chat.Stored.Source)
 	if errors.Is(err, store.ErrNotFound) {
 		return chat, nil
 	}
 	return Chat{Stored: stored}, err
+}
+
+// digestOf takes only the messages, so that neither a new date nor other line ends make a new chat.
+func digestOf(records []history.Record) (string, error) {
+	digest := sha256.New()
+	err := history.Write(digest, history.JSONL, history.Chat{Records: records})
+	return hex.EncodeToString(digest.Sum(nil)), err
 }
 
 // Read returns what was said.

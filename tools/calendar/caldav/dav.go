@@ -13,6 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
 	"sven/tools/backoff"
 	"sven/tools/calendar"
 )
@@ -46,8 +49,13 @@ func (c *Client) admit(to *url.URL) error {
 	return nil
 }
 
-// send follows redirects itself: net/http would turn the method into GET, and trust other ports and subdomains.
 func (c *Client) send(ctx context.Context, method string, to *url.URL, body string, header http.Header) (reply, error) {
+	return c.exchange(ctx, method, to, body, header, func(io.Reader) {})
+}
+
+// exchange lets read take from a successful answer as it arrives. The reply has what is left.
+// It follows redirects itself: net/http would turn the method into GET, and trust other ports and subdomains.
+func (c *Client) exchange(ctx context.Context, method string, to *url.URL, body string, header http.Header, read func(io.Reader)) (reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for range mostRedirects {
@@ -62,9 +70,13 @@ func (c *Client) send(ctx context.Context, method string, to *url.URL, body stri
 			request.SetBasicAuth(c.username, c.password)
 		}
 		var data []byte
+		limited := &io.LimitedReader{N: mostReplyBytes + 1}
 		response, err := http.DefaultTransport.RoundTrip(request)
 		if err == nil {
-			data, err = io.ReadAll(io.LimitReader(response.Body, mostReplyBytes+1))
+			if limited.R = response.Body; response.StatusCode/100 == 2 {
+				read(limited)
+			}
+			data, err = io.ReadAll(limited) // a failure that read met comes again
 			response.Body.Close()
 		}
 		switch {
@@ -72,7 +84,7 @@ func (c *Client) send(ctx context.Context, method string, to *url.URL, body stri
 			return reply{}, fmt.Errorf("the connection to %s failed (%w). The change may have been made: list the events before trying again", to.Host, err)
 		case err != nil:
 			return reply{}, fmt.Errorf("the connection to %s failed (%w); check tools.calendar.url and the network, and try again", to.Host, err)
-		case len(data) > mostReplyBytes:
+		case limited.N == 0:
 			return reply{}, fmt.Errorf("the calendar server sent more than %d MiB; ask for a shorter time", mostReplyBytes>>20)
 		case response.StatusCode/100 != 3:
 			return reply{to, response.Header.Get("ETag"), string(data)}, refusal(response, data)
@@ -149,23 +161,24 @@ func (r resource) readOnly() bool {
 
 // query sends a PROPFIND or a REPORT.
 func (c *Client) query(ctx context.Context, method string, to *url.URL, depth, body string) ([]resource, error) {
-	answer, err := c.send(ctx, method, to, xml.Header+body, http.Header{"Depth": {depth}, "Content-Type": {"application/xml; charset=utf-8"}})
-	if err != nil {
-		return nil, err
-	}
 	var status struct {
 		XMLName   xml.Name   `xml:"DAV: multistatus"`
 		Resources []resource `xml:"response"`
 	}
 	// Servers pass on bytes from events that XML forbids, and one such event would hide the rest.
-	legal := strings.Map(func(r rune) rune {
-		if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {
-			return -1
-		}
-		return r
-	}, answer.body)
-	if err := xml.Unmarshal([]byte(legal), &status); err != nil {
-		return nil, fmt.Errorf("%s does not answer in CalDAV (%w); %w", answer.url, err, errNotDAV)
+	legal := runes.Remove(runes.Predicate(func(r rune) bool {
+		return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
+	}))
+	var broken error
+	header := http.Header{"Depth": {depth}, "Content-Type": {"application/xml; charset=utf-8"}}
+	answer, err := c.exchange(ctx, method, to, xml.Header+body, header, func(from io.Reader) {
+		broken = xml.NewDecoder(transform.NewReader(from, legal)).Decode(&status)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if broken != nil {
+		return nil, fmt.Errorf("%s does not answer in CalDAV (%w); %w", answer.url, broken, errNotDAV)
 	}
 	for i, found := range status.Resources {
 		if status.Resources[i].url, err = answer.url.Parse(strings.TrimSpace(found.Href)); err != nil {

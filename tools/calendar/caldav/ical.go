@@ -20,8 +20,10 @@ type component struct {
 // property is one unfolded line. Its params are as written, each after a semicolon.
 type property struct{ name, params, value string }
 
+var unfold = strings.NewReplacer("\r\n ", "", "\r\n\t", "", "\n ", "", "\n\t", "", "\r ", "", "\r\t", "")
+
 func parseICal(text string) (*component, error) {
-	text = strings.NewReplacer("\r\n ", "", "\r\n\t", "", "\n ", "", "\n\t", "", "\r ", "", "\r\t", "").Replace(strings.TrimPrefix(text, "\ufeff"))
+	text = unfold.Replace(strings.TrimPrefix(text, "\ufeff"))
 	root := &component{}
 	open := []*component{root}
 	for line := range strings.FieldsFuncSeq(strings.TrimSpace(text), func(r rune) bool { return r == '\r' || r == '\n' }) {

@@ -2,6 +2,7 @@
 package gmail
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -9,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"sven/tools/email"
 	"sven/tools/google"
@@ -34,13 +34,21 @@ type message struct {
 	ThreadID string   `json:"threadId"`
 	Labels   []string `json:"labelIds"`
 	Received int64    `json:"internalDate,string"`
-	Raw      string   `json:"raw"`
+	Raw      content  `json:"raw"`
 	Payload  struct {
 		Headers []struct {
 			Name  string `json:"name"`
 			Value string `json:"value"`
 		} `json:"headers"`
 	} `json:"payload"`
+}
+
+// content is decoded straight from the answer, padded or not.
+type content []byte
+
+func (c *content) UnmarshalText(text []byte) (err error) {
+	*c, err = base64.RawURLEncoding.AppendDecode(nil, bytes.TrimRight(text, "="))
+	return err
 }
 
 type outgoing struct {
@@ -87,10 +95,10 @@ func inFormat(format string) google.Request {
 // Fetch implements email.Backend.
 func (a *Account) Fetch(ctx context.Context, id string) ([]byte, error) {
 	got, err := a.about(ctx, id, inFormat("raw"))
-	if err != nil {
-		return nil, err
+	if errors.Is(err, google.ErrTooLarge) || len(got.Raw) > email.MostBytes {
+		return nil, email.ErrTooLarge
 	}
-	return base64.RawURLEncoding.DecodeString(strings.TrimRight(got.Raw, "="))
+	return got.Raw, err
 }
 
 // inThread names the thread of a reply, since Gmail does not go by the header alone.

@@ -1,11 +1,12 @@
 package imapsmtp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -71,20 +72,31 @@ func (a *Account) withMessage(ctx context.Context, id string, readOnly bool, wor
 func (a *Account) Fetch(ctx context.Context, id string) (raw []byte, err error) {
 	err = a.withMessage(ctx, id, true, func(s session, uid imap.UIDSet, size int64) error {
 		if size > email.MostBytes {
-			return fmt.Errorf("the message has over %d MiB; open it in a mail program", email.MostBytes>>20)
+			return email.ErrTooLarge
 		}
-		found, err := s.Fetch(uid, &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{{Peek: true}}}).Collect()
-		if err != nil {
-			return err
-		}
-		at := slices.IndexFunc(found, func(m *imapclient.FetchMessageBuffer) bool { return len(m.BodySection) > 0 })
-		if at < 0 {
-			return errGone
-		}
-		raw = found[at].BodySection[0].Bytes
-		return nil
+		fetch := s.Fetch(uid, &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{{Peek: true}}})
+		raw, err = readBody(fetch)
+		return cmp.Or(fetch.Close(), err)
 	})
 	return raw, err
+}
+
+// readBody allocates once, where Collect takes over twice the message's size.
+func readBody(fetch *imapclient.FetchCommand) ([]byte, error) {
+	for message := fetch.Next(); message != nil; message = fetch.Next() {
+		for item := message.Next(); item != nil; item = message.Next() {
+			switch body, ok := item.(imapclient.FetchItemDataBodySection); {
+			case !ok || body.Literal == nil:
+			case body.Literal.Size() > email.MostBytes: // some servers state a size that is too low
+				return nil, email.ErrTooLarge
+			default:
+				raw := make([]byte, body.Literal.Size())
+				_, err := io.ReadFull(body.Literal, raw)
+				return raw, err
+			}
+		}
+	}
+	return nil, errGone
 }
 
 // Mark sets or clears a flag.
