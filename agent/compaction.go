@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"sven/agent/model"
 	"sven/agent/prompt"
 	"sven/tools"
+	"sven/tools/neat"
 )
 
 const (
@@ -229,12 +229,7 @@ func firstPiece(text string, size int) string {
 	if at := strings.LastIndexByte(text[:size], '\n'); at > size/2 {
 		return text[:at+1]
 	}
-	for end := size; end > size-utf8.UTFMax; end-- {
-		if utf8.RuneStart(text[end]) {
-			return text[:end]
-		}
-	}
-	return text[:size]
+	return text[:neat.RuneStart(text, size)]
 }
 
 // render writes messages as text, since vendors refuse tool calls in a request that offers no tools.

@@ -33,8 +33,8 @@ func (d *Definition) Check() (err error) {
 	if d.Name, err = Name("the team's name", d.Name); err != nil {
 		return fmt.Errorf("%s: %w", d.At, err)
 	}
-	if len(d.Members) > MaxMembers || d.MaxActive > MaxMembers {
-		return fmt.Errorf("%s: a team can have at most %d members, and so can max_active", d.At, MaxMembers)
+	if len(d.Members) > maxMembers || d.MaxActive > maxMembers {
+		return fmt.Errorf("%s: a team can have at most %d members, and so can max_active", d.At, maxMembers)
 	}
 	var names []string
 	for i := range d.Members {
@@ -95,7 +95,7 @@ const goalTitle = "Reach the team's goal"
 func (h *Hall) Start(ctx context.Context, d Definition, mode tools.Mode, tell func(string)) (*Board, error) {
 	b, err := h.Own(d.Name, d.Dir)
 	switch {
-	case errors.Is(err, ErrNoTeam):
+	case errors.Is(err, errNoTeam):
 		if err = h.checkWorktrees(ctx, d); err == nil {
 			b, err = h.Create(d.Team)
 		}
@@ -121,7 +121,7 @@ func (h *Hall) Start(ctx context.Context, d Definition, mode tools.Mode, tell fu
 		}
 	}
 	for _, member := range d.Members {
-		if err := b.spawn(ctx, &member.Item, MaxMembers); errors.Is(err, errRunning) {
+		if err := b.spawn(ctx, &member.Item, maxMembers); errors.Is(err, errRunning) {
 			tell(err.Error() + ", as it was started; stop it first if you have changed it.")
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", member.At, err)

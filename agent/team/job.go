@@ -28,6 +28,8 @@ type job struct {
 	// declared is what the model has said of it with complete_task.
 	declared atomic.Pointer[result]
 	tally    agent.Tally
+	// outOfTokens is true once the team's budget has stopped it.
+	outOfTokens atomic.Bool
 
 	mu      sync.Mutex
 	charged int
@@ -162,14 +164,7 @@ func (j *job) open(ctx context.Context) (*agent.Session, error) {
 	}
 	j.tally.Exhausted = j.exhausted
 	options := agent.Options{Dir: j.Workspace(), Mode: j.rights.Mode, Prompt: agent.ClientPrompt{Text: j.role()}, Trusted: j.Trusted, Unattended: true, Tally: &j.tally}
-	engine := new(*j.Engine)
-	engine.Equip = func(id string, options agent.Options) (*agent.Kit, error) {
-		kit, err := j.Engine.Equip(id, options)
-		if err == nil {
-			j.confine(kit)
-		}
-		return kit, err
-	}
+	engine := j.Engine.Amended(func(kit *agent.Kit, _ agent.Options) { j.confine(kit) })
 	id, err := engine.Create(options)
 	if err != nil {
 		return nil, err
@@ -218,7 +213,7 @@ func (j *job) turn(ctx context.Context, session *agent.Session, prompt agent.Pro
 		return unfit(err)
 	case err != nil:
 		r.state, r.text, r.fault, r.blameless = store.TaskPending, j.interrupted(), err, j.Lasting(err)
-	case stop == agent.Cancelled, stop == agent.OverBudget && strings.HasPrefix(j.notice, budgetSpent):
+	case stop == agent.Cancelled, stop == agent.OverBudget && j.outOfTokens.Load():
 		r.state, r.text = store.TaskPending, j.interrupted()
 	case stop != agent.Done:
 		r.state, r.text = store.TaskFailed, fmt.Sprintf("%s did not finish (%s). %s", j.Member.Name, strings.ReplaceAll(string(stop), "_", " "), j.notice)
@@ -239,8 +234,6 @@ func (j *job) charge() error {
 	return j.Store.ChargeMember(j.ID, j.Member.Name, more)
 }
 
-const budgetSpent = "Stopped at the team's token_budget"
-
 func (j *job) exhausted() (reason string) {
 	err := j.charge()
 	team, unread := j.current()
@@ -248,7 +241,8 @@ func (j *job) exhausted() (reason string) {
 		return "The team's budget cannot be checked: " + err.Error()
 	}
 	if spent(team) {
-		return fmt.Sprintf("%s: %d of %d tokens are used.", budgetSpent, team.Tokens, team.TokenBudget)
+		j.outOfTokens.Store(true)
+		return fmt.Sprintf("Stopped at the team's token_budget: %d of %d tokens are used.", team.Tokens, team.TokenBudget)
 	}
 	return ""
 }

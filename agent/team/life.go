@@ -131,12 +131,10 @@ func (e *ear) await(ctx context.Context, r roll, patience time.Duration) {
 	for _, task := range r.held {
 		patience = min(patience, time.Duration(task.Lease-uptime())*time.Microsecond)
 	}
-	timer := time.NewTimer(patience)
-	defer timer.Stop()
 	select {
 	case <-ctx.Done():
 	case <-e.rings:
-	case <-timer.C:
+	case <-time.After(patience):
 	}
 }
 

@@ -24,8 +24,8 @@ import (
 )
 
 const (
-	// MaxMembers bounds the living members of a team, and maxLives those of all teams.
-	MaxMembers = 32
+	// maxMembers bounds the living members of a team, and maxLives those of all teams.
+	maxMembers = 32
 	maxLives   = 64
 	maxTasks   = 10_000
 	maxTitle   = 200
@@ -93,14 +93,14 @@ func (h *Hall) Create(team store.Team) (board *Board, err error) {
 	if team.Name, err = Name("the team's name", team.Name); err != nil {
 		return nil, err
 	}
-	if team.MaxActive < 0 || team.MaxActive > MaxMembers {
-		return nil, fmt.Errorf("max_active must be from 0 to %d", MaxMembers)
+	if team.MaxActive < 0 || team.MaxActive > maxMembers {
+		return nil, fmt.Errorf("max_active must be from 0 to %d", maxMembers)
 	}
 	if len(team.Goal) > maxText {
 		return nil, tooLong("the goal")
 	}
 	var added bool
-	if board, err = h.Own(team.Name, team.Dir); errors.Is(err, ErrNoTeam) {
+	if board, err = h.Own(team.Name, team.Dir); errors.Is(err, errNoTeam) {
 		if added, err = h.Store.AddTeam(team); err == nil {
 			board, err = h.Own(team.Name, team.Dir)
 		}
@@ -115,8 +115,8 @@ func tooLong(what string) error {
 	return fmt.Errorf("%s is over %d KiB; put the details in a file, and name that", what, maxText>>10)
 }
 
-// ErrNoTeam matches the error for a name that no team has.
-var ErrNoTeam = errors.New("there is no team")
+// errNoTeam matches the error for a name that no team has.
+var errNoTeam = errors.New("there is no team")
 
 // namesakes lists the teams of a name, in all projects. There is at least one, or an error.
 func (h *Hall) namesakes(name string) (found []store.Team, err error) {
@@ -128,7 +128,7 @@ func (h *Hall) namesakes(name string) (found []store.Team, err error) {
 		}
 	}
 	if found == nil && err == nil {
-		err = fmt.Errorf("%w %.80q; %s", ErrNoTeam, name, spelling.Remedy(name, names, "`sven team list` shows them"))
+		err = fmt.Errorf("%w %.80q; %s", errNoTeam, name, spelling.Remedy(name, names, "`sven team list` shows them"))
 	}
 	return found, err
 }
@@ -147,13 +147,13 @@ func (h *Hall) Own(name, dir string) (*Board, error) {
 		}
 		elsewhere = append(elsewhere, team.Dir)
 	}
-	return nil, fmt.Errorf("%w %.80q in this project; that name works outside this workspace, in %s, so go there", ErrNoTeam, name, strings.Join(elsewhere, " and in "))
+	return nil, fmt.Errorf("%w %.80q in this project; that name works outside this workspace, in %s, so go there", errNoTeam, name, strings.Join(elsewhere, " and in "))
 }
 
 // Open is Own, but also finds a team whose folder is gone, since nobody can go there.
 func (h *Hall) Open(name, dir string) (*Board, error) {
 	board, err := h.Own(name, dir)
-	if errors.Is(err, ErrNoTeam) {
+	if errors.Is(err, errNoTeam) {
 		teams, _ := h.namesakes(name) // err stands for both
 		if at := slices.IndexFunc(teams, func(team store.Team) bool { return !pathname.Exists(team.Dir) }); at >= 0 {
 			return &Board{Hall: h, Team: teams[at]}, nil

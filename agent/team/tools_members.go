@@ -38,9 +38,9 @@ func (c caller) recruit(ctx context.Context, r *Recruit) error {
 // mostMembers leaves a member who leads out of max_active.
 func (c caller) mostMembers() int {
 	if c.MaxActive > 0 && c.job != nil {
-		return min(c.MaxActive+1, MaxMembers)
+		return min(c.MaxActive+1, maxMembers)
 	}
-	return cmp.Or(c.MaxActive, MaxMembers)
+	return cmp.Or(c.MaxActive, maxMembers)
 }
 
 func (d *Desk) spawnTeammate(ctx context.Context, args struct {

@@ -52,7 +52,7 @@ func (b *Board) Resume(name, life string) (*Worker, error) {
 
 // Join makes this process a new member.
 func (b *Board) Join(ctx context.Context, recruit Recruit) (*Worker, error) {
-	life, lock, err := b.enlist(ctx, &recruit, MaxMembers)
+	life, lock, err := b.enlist(ctx, &recruit, maxMembers)
 	if err == nil {
 		err = b.Store.SetMemberPID(b.ID, life, os.Getpid())
 	}
