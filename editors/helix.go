@@ -7,9 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"sven/tools/parallel"
 )
 
 // helixLanguages has a line for each language that sven checks: Helix's name for it, and its servers in Helix 25.07.1.
@@ -111,14 +114,45 @@ func (l *language) svenAt() int {
 
 func (h helixSettings) add(text string) (string, error) {
 	text, err := h.addServer(ended(text))
-	for line := range strings.Lines(helixLanguages) {
-		if err != nil {
-			break
-		}
-		fields := strings.Fields(line)
-		text, err = h.addTo(text, fields[0], fields[1:])
+	if err != nil {
+		return "", err
 	}
-	return text, err
+	all, err := statementsOf(text)
+	if err != nil {
+		return "", err
+	}
+	names, lists := h.lists()
+	missing := slices.Clone(names)
+	for _, l := range languagesIn(all) {
+		if at := slices.Index(names, l.name.value.name); at >= 0 {
+			if text, err = l.withSven(text, lists[at]); err != nil {
+				return "", err
+			}
+			missing[at] = ""
+		}
+	}
+	var tables strings.Builder
+	for at, name := range missing {
+		if name != "" {
+			tables.WriteString(languageHead(name) + lists[at] + "\n")
+		}
+	}
+	return text + inStyleOf(text, tables.String()), nil
+}
+
+// lists gives each language that sven checks, and the line that adds sven to its default servers.
+func (h helixSettings) lists() (names, lists []string) {
+	rows := strings.Split(helixLanguages, "\n")
+	for _, row := range rows {
+		names = append(names, strings.Fields(row)[0])
+	}
+	return names, parallel.Map(runtime.GOMAXPROCS(0), rows, func(row string) string {
+		fields := strings.Fields(row)
+		if asked := h.defaults(fields[0]); asked != nil {
+			return copiedList(asked)
+		}
+		return copiedList(fields[1:])
+	})
 }
 
 func (h helixSettings) addServer(text string) (string, error) {
@@ -144,32 +178,17 @@ func (h helixSettings) addServer(text string) (string, error) {
 	return text, nil
 }
 
-func (h helixSettings) addTo(text, name string, usual []string) (string, error) {
-	all, err := parseTOML(text)
-	if err != nil {
-		return "", err
-	}
-	list := func() string {
-		if asked := h.defaults(name); asked != nil {
-			return copiedList(asked)
-		}
-		return copiedList(usual)
-	}
-	languages := slices.DeleteFunc(languagesIn(all), func(l *language) bool { return l.name.value.name != name })
-	if len(languages) == 0 {
-		return text + inStyleOf(text, languageHead(name)+list()+"\n"), nil
-	}
-	for _, l := range languages {
-		switch line, copied := l.copied(text); {
-		case l.list.path == nil:
-			text = insert(text, l.name.lines(text).end, inStyleOf(text, indentAt(text, l.name.start)+list()+"\n"))
-		case copied:
-			text = line.replace(text, list())
-		case l.list.header || text[l.list.end-1] != ']' || slices.ContainsFunc(l.list.items, func(server item) bool { return server.name == "" }):
-			return "", faultAt(text, l.list.start, "language-servers must be a list of servers, in [ ]")
-		case l.svenAt() < 0:
-			text = l.list.withItem(text, "sven")
-		}
+// withSven adds sven to the language's own list of servers, or else gives it the copied list.
+func (l *language) withSven(text, list string) (string, error) {
+	switch line, copied := l.copied(text); {
+	case l.list.path == nil:
+		return insert(text, l.name.lines(text).end, inStyleOf(text, indentAt(text, l.name.start)+list+"\n")), nil
+	case copied:
+		return line.replace(text, list), nil
+	case l.list.header || text[l.list.end-1] != ']' || slices.ContainsFunc(l.list.items, func(server item) bool { return server.name == "" }):
+		return "", faultAt(text, l.list.start, "language-servers must be a list of servers, in [ ]")
+	case l.svenAt() < 0:
+		return l.list.withItem(text, "sven"), nil
 	}
 	return text, nil
 }
@@ -194,7 +213,7 @@ func (h helixSettings) remove(text string) (string, error) {
 }
 
 func removeServer(text string) (string, error) {
-	all, err := parseTOML(text)
+	all, err := statementsOf(text)
 	for _, s := range slices.Backward(all) {
 		switch {
 		case s.inline && s.is("language-server", "sven"):

@@ -44,10 +44,10 @@ func keyOf(node *unstable.Node) (path []string, at span) {
 	return path, at
 }
 
-// maxTOML is small, since the parser's time grows with the square of the number of keys.
+// maxTOML is small, since the time to look for repeated keys grows with the square of the number of keys.
 const maxTOML = 512 << 10
 
-func parseTOML(text string) (all []statement, err error) {
+func parseTOML(text string) ([]statement, error) {
 	if len(text) > maxTOML {
 		return nil, fmt.Errorf("it is over %d KiB; add sven by hand", maxTOML>>10)
 	}
@@ -59,6 +59,11 @@ func parseTOML(text string) (all []statement, err error) {
 		}
 		return nil, fault(cause)
 	}
+	return statementsOf(text)
+}
+
+// statementsOf is the quick half of parseTOML, for a text that has passed the other.
+func statementsOf(text string) (all []statement, err error) {
 	var parser unstable.Parser
 	var table []string
 	for parser.Reset([]byte(text)); parser.NextExpression(); {
