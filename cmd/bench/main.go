@@ -33,6 +33,7 @@ func main() {
 		{"email", mailListing},
 		{"peers", delegation},
 		{"messages", directMessages}, {"rooms", rooms},
+		{"commands", commands}, {"tools", everyTool},
 	}
 	binary := flag.String("sven", "bin/sven", "the binary to measure")
 	flag.Parse()

@@ -4,11 +4,8 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -80,16 +77,6 @@ func (h *bareHost) call(tool string, args any) (time.Duration, string) {
 	return took, answer.Result.Content[0].Text
 }
 
-// cpu is the time that the server's threads have run, on Linux.
-func (h *bareHost) cpu() (total time.Duration) {
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", h.cmd.Process.Pid))
-	for _, thread := range threads {
-		stat, _ := os.ReadFile(thread) // it may have ended
-		ran, _, _ := strings.Cut(string(stat), " ")
-		nanoseconds, _ := strconv.ParseInt(ran, 10, 64)
-		total += time.Duration(nanoseconds)
-	}
-	return total
-}
+func (h *bareHost) cpu() time.Duration { return cpuTime(h.cmd.Process.Pid) }
 
 func (h *bareHost) residentMB() float64 { return residentMB(strconv.Itoa(h.cmd.Process.Pid)) }
