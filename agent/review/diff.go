@@ -42,6 +42,8 @@ type Diff struct {
 	command func(context.Context, ...string) *exec.Cmd
 	// head is empty for the work tree.
 	base, head string
+	// patches holds each file's part of one diff, by its first line. Git reads its whole index at each run.
+	patches map[string]string
 }
 
 // ReadDiff finds the uncommitted changes if ref is empty, those of a range such as A..B or A...B,
@@ -65,6 +67,9 @@ func ReadDiff(ctx context.Context, ws *tools.Workspace, ref string, pathspecs []
 	listing, err := d.diff(ctx, append([]string{"--raw", "-z", "--"}, pathspecs...)...)
 	if err != nil {
 		return nil, err
+	}
+	if all, err := d.patch(ctx, pathspecs); err == nil { // it may be too long
+		d.patches = byHeader(all)
 	}
 	for fields := strings.Split(listing, "\x00"); len(fields) > 2; {
 		// ":MODE MODE ID ID STATUS" is followed by a name, or for a rename by two.
@@ -124,6 +129,36 @@ func (d *Diff) diff(ctx context.Context, args ...string) (string, error) {
 	// To look into a submodule's work tree, git would run that one's filters.
 	fixed := []string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=dirty", "--find-renames"}
 	return d.git(ctx, slices.Concat(fixed, strings.Fields(d.base+" "+d.head), args)...)
+}
+
+func (d *Diff) patch(ctx context.Context, pathspecs []string) (string, error) {
+	return d.diff(ctx, append([]string{"--unified=5", "--src-prefix=a/", "--dst-prefix=b/", "--submodule=short", "--"}, pathspecs...)...)
+}
+
+const fileHeader = "\ndiff --git "
+
+// byHeader splits a diff. A file whose type has changed has two parts.
+func byHeader(diff string) map[string]string {
+	patches := map[string]string{}
+	for _, part := range strings.Split("\n"+diff, fileHeader)[1:] {
+		header, _, _ := strings.Cut(part, "\n")
+		if strings.Count(header, " b/") == 1 { // or it could be that of two files
+			patches[header] += fileHeader[1:] + part + "\n"
+		}
+	}
+	return patches
+}
+
+// patchOf asks git again only for a name that a header has in quotes, or if there are no patches.
+func (d *Diff) patchOf(ctx context.Context, names []string) (string, error) {
+	if patch, ok := d.patches["a/"+names[0]+" b/"+names[len(names)-1]]; ok {
+		return strings.TrimSuffix(patch, "\n"), nil
+	}
+	var pathspecs []string
+	for _, name := range names {
+		pathspecs = append(pathspecs, ":(top,literal)"+name, ":(top,literal,exclude)"+name+"/") // a folder may have taken a file's name
+	}
+	return d.patch(ctx, pathspecs)
 }
 
 func (d *Diff) resolve(ctx context.Context, ref string) (err error) {
@@ -197,11 +232,7 @@ func (d *Diff) addTracked(ctx context.Context, mode string, names []string) (err
 	if !d.admits(deleted || strings.HasPrefix(mode, "100"), names...) {
 		return nil
 	}
-	args := []string{"--unified=5", "--"}
-	for _, name := range names {
-		args = append(args, ":(top,literal)"+name, ":(top,literal,exclude)"+name+"/") // a folder may have taken a file's name
-	}
-	patch, err := d.diff(ctx, args...)
+	patch, err := d.patchOf(ctx, names)
 	name := names[len(names)-1]
 	if errors.Is(err, errLongOutput) {
 		d.skip(name, "its diff is over the limit of 16 MiB")
