@@ -15,7 +15,7 @@ sven completions bash
 sven show-config
 sven list-providers
 sven list-models
-XDG_CONFIG_HOME=$HOME/other sven model mock
+HOME=$HOME/other sven model mock
 sven doctor --offline || test $? = 1
 sven uninstall --purge --dry-run
 sven trust --dry-run

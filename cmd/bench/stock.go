@@ -50,6 +50,7 @@ func (b *bench) stock(size int) stock {
 	calendar := httptest.NewServer(calendartest.NewCalDAV(events))
 	b.Cleanup(calendar.Close)
 	s.Configure(fmt.Sprintf("tools: {calendar: {url: %q, username: %q, password: %q}}", calendar.URL, calendartest.User, calendartest.Password))
+	s.Write(".sven/config.yaml", "model: {max_tokens: 10000000}") // so that the long chat is not compacted
 	s.longChat = b.fillDatabase(s)
 	b.run(s.World, "sh", "-ec", fmt.Sprintf(`git init -q; git add -A; git commit -qm first
 		for i in $(seq 0 %d); do echo '// changed' >>src/part$i/file0.go; done`, size))

@@ -76,7 +76,7 @@ cleanup_team {}`
 const conversationCalls = `todo {"action":"set","todos":[{"id":"1","content":"Look","status":"pending"}]}
 load_tools {"group":"context"}
 context_open {"path":"big.go"}
-context_query {"handle":"$HANDLE","prompt":"What is here?"}
+context_query {"handle":"$HANDLE","prompt":"What is here?","ranges":[{"start_line":1,"end_line":500}]}
 context_reduce {"handle":"$HANDLE","prompt":"Sum it up."}`
 
 // everyTool times the tools through each door that has them.
