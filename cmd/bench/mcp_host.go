@@ -77,6 +77,6 @@ func (h *bareHost) call(tool string, args any) (time.Duration, string) {
 	return took, answer.Result.Content[0].Text
 }
 
-func (h *bareHost) cpu() time.Duration { return cpuTime(h.cmd.Process.Pid) }
+func (h *bareHost) cpu() time.Duration { return processorTime(h.cmd.Process.Pid) }
 
 func (h *bareHost) residentMB() float64 { return residentMB(strconv.Itoa(h.cmd.Process.Pid)) }

@@ -170,7 +170,7 @@ func (b *bench) shell(s stock, line string) sample {
 
 // served times what a running process does for a client.
 func served(pid int, ask func() time.Duration) sample {
-	before := cpuTime(pid)
+	before := processorTime(pid)
 	took := ask()
-	return sample{took, cpuTime(pid) - before}
+	return sample{took, processorTime(pid) - before}
 }
