@@ -68,16 +68,15 @@ func (v *View) Filter(keep func(*File) bool) *View {
 	return &narrow
 }
 
-// Text returns a file's text as UTF-8 without a byte order mark: what the offsets of its symbols count in.
-// It fails on a file that is binary, private, unreadable or over 16 MiB.
-func (v *View) Text(f *File) ([]byte, error) {
-	r := readers.Get().(*lines.Reader)
-	defer readers.Put(r)
-	text, err := v.ix.text(r, f)
-	if err != nil {
-		return nil, err
-	}
-	return slices.Clone(text), nil
+// Texts lends use the text of each of the files, from several goroutines, as UTF-8 without a byte order mark: what the
+// offsets of its symbols count in. It passes over a file that is binary, private, unreadable or over 16 MiB.
+func (v *View) Texts(ctx context.Context, files []*File, use func(*File, []byte)) error {
+	some := View{Files: files}
+	return some.each(ctx, func(int, *File) bool { return true }, func(r *lines.Reader, _ int, f *File) {
+		if text, err := v.ix.text(r, f); err == nil {
+			use(f, text)
+		}
+	})
 }
 
 var readers = sync.Pool{New: func() any { return new(lines.Reader) }}

@@ -139,7 +139,7 @@ func (s *search) definitions(ctx context.Context, n name, withUses bool) error {
 		if len(all) > 0 {
 			s.showDefinitions(n, all, min(limit, 3))
 		}
-		if found, err := s.literal(ctx, strings.TrimSpace(s.Query), "Lines with "+n.written+":", limit); found || err != nil {
+		if found, err := s.literal(ctx, s.view.Files, strings.TrimSpace(s.Query), "Lines with "+n.written+":", limit); found || err != nil {
 			return err
 		}
 		s.page = newPage(s.ws.OutputLimit)
@@ -155,7 +155,7 @@ func (s *search) definitions(ctx context.Context, n name, withUses bool) error {
 	}
 	found, err := s.uses(ctx, n, files, all, lineOptions{heading: "Uses:", limit: limit, sample: true, codeOnly: len(all) > 0})
 	if err == nil && !found && len(all) == 0 {
-		_, err = s.literal(ctx, n.last, "Inside other words, or in another case:", limit)
+		_, err = s.literal(ctx, s.view.Files, n.last, "Inside other words, or in another case:", limit)
 	}
 	return err
 }

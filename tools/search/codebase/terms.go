@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -122,10 +123,12 @@ type lexicon struct {
 	forms []form
 	// starts has, for each of a word's first bytes, a bit for each form that it fits.
 	starts [3][256]uint64
+	// known has a map for each worker, of the words that it has met.
+	known sync.Pool
 }
 
 func newLexicon(query string) *lexicon {
-	l := &lexicon{terms: queryTerms(query)}
+	l := &lexicon{terms: queryTerms(query), known: sync.Pool{New: func() any { return map[string]hit{} }}}
 	for i, term := range l.terms {
 		l.forms = append(l.forms, form{stem(term), i, 1})
 	}
@@ -162,7 +165,8 @@ type hit struct {
 
 // hits finds the terms in one pass, which looks closer only where a word starts as one of them does.
 func (l *lexicon) hits(text []byte) (hits []hit) {
-	known := map[string]hit{}
+	known := l.known.Get().(map[string]hit)
+	defer l.known.Put(known)
 	for at := l.nextStart(text, 0); at < len(text); at = l.nextStart(text, at+1) {
 		if !startsWord(text, at) {
 			continue

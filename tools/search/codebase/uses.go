@@ -32,7 +32,7 @@ func (s *search) textOrLiteral(ctx context.Context) error {
 			return err
 		}
 	}
-	found, err := s.literal(ctx, s.Query, "Searched as plain text, in any case:", s.limit(50))
+	found, err := s.literal(ctx, s.view.Files, s.Query, "Searched as plain text, in any case:", s.limit(50))
 	switch {
 	case found || err != nil:
 		return err
@@ -44,12 +44,12 @@ func (s *search) textOrLiteral(ctx context.Context) error {
 }
 
 // literal shows the lines that hold the text in any case.
-func (s *search) literal(ctx context.Context, text, heading string, limit int) (found bool, err error) {
+func (s *search) literal(ctx context.Context, files []*index.File, text, heading string, limit int) (found bool, err error) {
 	pattern, err := lines.Compile(regexp.QuoteMeta(text), true)
 	if err != nil {
 		return false, err
 	}
-	return s.showLines(ctx, s.view.Files, pattern, lineOptions{heading: heading, limit: limit})
+	return s.showLines(ctx, files, pattern, lineOptions{heading: heading, limit: limit})
 }
 
 func (s *search) references(ctx context.Context, n name) error {

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"sven/index"
 	"sven/tools/parallel"
@@ -17,9 +18,10 @@ import (
 // Plain words are answered in three steps, each dearer and on fewer files: the index says which files may have the
 // terms; those are read, to see where the terms stand together; and the symbols of the best are scored.
 const (
-	mostBytesRead = 12 << 20
+	mostWeighed   = 1000
+	mostBytesRead = 6 << 20
 	largestRead   = 1 << 20
-	mostScored    = 60
+	mostScored    = 40
 	// passageSize is how near, in bytes, terms must be to stand together.
 	passageSize = 400
 )
@@ -33,6 +35,12 @@ type ranking struct {
 	*lexicon
 	// rarity is each term's share of the query's inverse document frequency.
 	rarity perTerm
+	// withRarest are the files that may have the rarest term, and so the whole phrase.
+	withRarest []*index.File
+
+	mutex sync.Mutex
+	// best has the files with the best passages so far, in order.
+	best []*reading
 }
 
 // reading is a file in which the terms have been found.
@@ -56,16 +64,15 @@ type scored struct {
 
 // words ranks symbols by the query's words, and may add the lines that have the very phrase.
 func (s *search) words(ctx context.Context, withPhrase bool) error {
-	r := &ranking{search: s, lexicon: newLexicon(s.Query)}
+	r := &ranking{search: s, lexicon: newLexicon(s.Query), withRarest: s.view.Files}
 	files, err := r.candidates(ctx)
 	if err != nil {
 		return err
 	}
-	readings := gather(ctx, files, r.read)
-	slices.SortFunc(readings, func(a, b *reading) int {
-		return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.file.Path, b.file.Path))
-	})
-	results := gather(ctx, readings[:min(len(readings), mostScored)], func(in *reading) []scored { return r.scoreFile(ctx, in) })
+	if err := r.view.Texts(ctx, files, r.read); err != nil {
+		return err
+	}
+	results := slices.Concat(parallel.Map(min(runtime.GOMAXPROCS(0), 8), r.best, func(in *reading) []scored { return r.scoreFile(ctx, in) })...)
 	slices.SortFunc(results, func(a, b scored) int {
 		if a.score != b.score {
 			return cmp.Compare(b.score, a.score)
@@ -75,7 +82,7 @@ func (s *search) words(ctx context.Context, withPhrase bool) error {
 	r.show(results)
 	found := false
 	if withPhrase {
-		found, err = s.literal(ctx, strings.Join(strings.Fields(s.Query), " "), "Lines with this very text:", s.limit(5))
+		found, err = s.literal(ctx, r.withRarest, strings.Join(strings.Fields(s.Query), " "), "Lines with this very text:", s.limit(5))
 	}
 	if !found && len(results) == 0 {
 		s.note("No matches. Try other words, or kind outline for a map of the code.")
@@ -83,35 +90,32 @@ func (s *search) words(ctx context.Context, withPhrase bool) error {
 	return err
 }
 
-// gather joins what work gives for each item, until ctx ends.
-func gather[In, Out any](ctx context.Context, items []In, work func(In) []Out) []Out {
-	return slices.Concat(parallel.Map(min(runtime.GOMAXPROCS(0), 8), items, func(item In) []Out {
-		if ctx.Err() != nil {
-			return nil
-		}
-		return work(item)
-	})...)
+// clue is the files that may have a spelling of a term, in the view's order.
+type clue struct {
+	files  []*index.File
+	weight float64
 }
 
-// candidates works out how rare each term is, and returns the files that are worth reading.
-func (r *ranking) candidates(ctx context.Context) ([]*index.File, error) {
-	var stems []string
+// clues asks the index about each term, and works out how rare it is.
+func (r *ranking) clues(ctx context.Context) (clues []clue, err error) {
+	var spellings []string
 	var indexed []int
 	for term, f := range r.forms[:len(r.terms)] {
 		if r.rarity[term] = 1; len(f.stem) >= shortestIndexed {
-			stems, indexed = append(stems, f.stem), append(indexed, term)
+			// After a space it is surely a word, and not as "rate" is in "generate".
+			spellings, indexed = append(spellings, f.stem, " "+f.stem), append(indexed, term)
 		}
 	}
-	lists, err := r.view.Containing(ctx, stems...)
+	lists, err := r.view.Containing(ctx, spellings...)
 	if err != nil {
 		return nil, err
 	}
-	promise := map[*index.File]float64{}
-	for i, files := range lists {
-		rarity := math.Log(1 + float64(len(r.view.Files))/float64(len(files)+1))
-		r.rarity[indexed[i]] = rarity
-		for _, f := range files {
-			promise[f] += rarity
+	for i, term := range indexed {
+		anywhere, spaced := lists[2*i], lists[2*i+1]
+		r.rarity[term] = math.Log(1 + float64(len(r.view.Files))/float64(len(anywhere)+1))
+		clues = append(clues, clue{anywhere, 0.6 * r.rarity[term]}, clue{spaced, 0.4 * r.rarity[term]})
+		if len(anywhere) < len(r.withRarest) {
+			r.withRarest = anywhere
 		}
 	}
 	total := 0.0
@@ -121,16 +125,45 @@ func (r *ranking) candidates(ctx context.Context) ([]*index.File, error) {
 	for term := range r.rarity {
 		r.rarity[term] /= total
 	}
-	files := sortedBy(r.view.Files, func(f *index.File) float64 {
+	return clues, nil
+}
+
+// candidates returns the files that are worth reading.
+func (r *ranking) candidates(ctx context.Context) ([]*index.File, error) {
+	clues, err := r.clues(ctx)
+	if err != nil {
+		return nil, err
+	}
+	promises := make([]float64, len(r.view.Files))
+	for _, c := range clues {
+		at := 0
+		for _, f := range c.files {
+			at += slices.Index(r.view.Files[at:], f)
+			promises[at] += c.weight
+		}
+	}
+	ranked := slices.Clone(promises)
+	slices.Sort(ranked)
+	least := ranked[max(0, len(ranked)-mostWeighed)]
+	var files []*index.File
+	promise := map[*index.File]float64{}
+	for at, f := range r.view.Files {
+		if promises[at] >= least {
+			if files = append(files, f); promises[at] > 0 {
+				promise[f] = promises[at]
+			}
+		}
+	}
+	files = sortedBy(files, func(f *index.File) float64 {
 		if promise[f] == 0 {
 			return 0 // it may still have a kindred word
 		}
 		// A large file has most words by chance, and costs more to read.
-		return -promise[f] * standingOf(f, r.real).weight() / math.Pow(float64(f.Size+8<<10), 0.1)
+		return -promise[f] * standingOf(f, r.real).weight() / math.Pow(float64(f.Size+8<<10), 0.05)
 	})
 	budget := int64(mostBytesRead)
 	return slices.DeleteFunc(files, func(f *index.File) bool {
-		if f.Size > largestRead || budget < 0 {
+		if budget < 0 || f.Size > largestRead {
 			return true
 		}
 		budget -= f.Size + 4<<10
@@ -155,14 +188,10 @@ func (r *ranking) weigh(text string) (found perTerm, share float64) {
 	return found, share / max(1, words)
 }
 
-func (r *ranking) read(f *index.File) []*reading {
-	text, err := r.view.Text(f)
-	if err != nil {
-		return nil // it is binary or private
-	}
-	in := &reading{file: f, text: text, hits: r.hits(text), standing: standingOf(f, r.real)}
+func (r *ranking) read(f *index.File, text []byte) {
+	in := &reading{file: f, hits: r.hits(text), standing: standingOf(f, r.real)}
 	if len(in.hits) == 0 {
-		return nil
+		return
 	}
 	if saysGenerated(text) {
 		in.standing = max(in.standing, generated)
@@ -170,7 +199,16 @@ func (r *ranking) read(f *index.File) []*reading {
 	in.inPath, _ = r.weigh(f.Rel(r.real))
 	in.score, in.passage = r.bestPassage(in.hits, in.inPath, passageSize)
 	in.score *= in.standing.weight()
-	return []*reading{in}
+
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	rank, _ := slices.BinarySearchFunc(r.best, in, func(a, b *reading) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.file.Path, b.file.Path))
+	})
+	if rank < mostScored {
+		in.text = bytes.Clone(text)
+		r.best = slices.Insert(r.best[:min(len(r.best), mostScored-1)], rank, in)
+	}
 }
 
 // bestPassage finds where most of the query stands within size bytes. Terms that are given count everywhere, by half.
