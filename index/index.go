@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"sven/index/walk"
 	"sven/index/watch"
 
 	"sven/index/pathname"
@@ -50,6 +51,9 @@ type project struct {
 
 // Index is one project's index. It is safe for concurrent use.
 type Index struct {
+	// Listings, if set before the first query, is shared with other walks of the tree.
+	Listings *walk.Listings
+
 	*project
 	private func(realPath string) bool
 	release func()
@@ -68,7 +72,7 @@ func (p *Pool) Open(root string, private func(realPath string) bool) *Index {
 		p.projects[root] = shared
 	}
 	shared.users++
-	return &Index{shared, private, sync.OnceFunc(func() { p.release(root, shared) })}
+	return &Index{project: shared, private: private, release: sync.OnceFunc(func() { p.release(root, shared) })}
 }
 
 func (p *Pool) release(root string, shared *project) {

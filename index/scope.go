@@ -64,7 +64,7 @@ func (ix *Index) list(ctx context.Context, scope Scope, stamped bool, visit func
 
 // scan walks the disk.
 func (ix *Index) scan(ctx context.Context, folder string, options walk.Options, stamped bool, visit func(*File) bool) error {
-	options.Top = ix.Root()
+	options.Top, options.Listings = ix.Root(), ix.Listings
 	return walk.Walk(ctx, folder, options, func(found walk.Entry) error {
 		f := ix.entry(found, stamped)
 		if enter := visit(f) && !f.Private; !enter && f.Type.IsDir() && !f.Unreadable {

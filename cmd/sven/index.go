@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v3"
 	"golang.org/x/term"
 
+	"sven/cmd/internal/launch"
 	"sven/index"
 	"sven/tools"
 	"sven/tools/neat"
@@ -96,6 +97,7 @@ func queryIndex(ctx context.Context, in invocation, ws *tools.Workspace) error {
 	if text == "" || in.Int("limit") < 1 {
 		return usageError("give a text, and a limit of 1 or more, as in: %s parse --limit 5", in.FullName())
 	}
+	launch.CollectLess()
 	view, err := ws.Index.View(ctx, index.Scope{})
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 
 	"sven/agent"
 	"sven/agent/headless"
+	"sven/cmd/internal/launch"
 	"sven/tools"
 )
 
@@ -52,6 +53,7 @@ func relayWarnings(kit *agent.Kit) {
 }
 
 func listTools(ctx context.Context, in invocation) error {
+	in.app.ForOneCall("")
 	kit, err := equip(in, in.app.EquipWithServers)
 	if err != nil {
 		return err
@@ -73,6 +75,8 @@ func callTool(ctx context.Context, in invocation) error {
 		return usageError("name a tool, as in: %s grep pattern=TODO", in.FullName())
 	}
 	name := tools.Canonical(in.Args().First())
+	in.app.ForOneCall(name)
+	launch.CollectLess()
 	kit, err := equip(in, in.app.EquipLightly)
 	if err != nil {
 		return err

@@ -28,6 +28,8 @@ type Options struct {
 	NoIgnore bool
 	// Repository, if not nil, is told of the root of each nested repository.
 	Repository func(folder string)
+	// Listings may be nil.
+	Listings *Listings
 }
 
 // Entry is something found below the root.
@@ -105,7 +107,7 @@ func (w *walker) list(folder string, rules *scope) (folders []subfolder, err err
 	if err == nil {
 		file := os.NewFile(uintptr(fd), folder)
 		defer file.Close()
-		found, err = file.ReadDir(-1)
+		found, err = w.Listings.ofOpen(file, fd)
 	}
 	isRoot := len(folder) <= len(w.prefix)
 	switch {

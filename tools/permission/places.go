@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"sven/index/pathname"
+	"sven/index/walk"
 )
 
 // Name lists are space-separated constants, which cost nothing at start-up.
@@ -39,6 +40,8 @@ const (
 // concurrent use.
 type Places struct {
 	Home string
+	// Listings, if set before the first survey, is shared with other walks of the roots.
+	Listings *walk.Listings
 
 	realHome string
 	roots    []string

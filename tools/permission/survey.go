@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"sven/index/pathname"
+	"sven/index/walk"
 	"sven/tools/whole"
 )
 
@@ -74,7 +75,7 @@ func (p *Places) Survey() Survey {
 
 	var found, linked Survey
 	var dotenvs []string
-	for _, path := range p.surveyor.walk(p.surveyed()) {
+	for _, path := range p.surveyor.walk(p.surveyed(), p.Listings) {
 		if maskedName(filepath.Base(path)) {
 			found.masked = append(found.masked, path)
 			continue
@@ -143,7 +144,7 @@ func existing(paths []string) (resolved []string) {
 	return resolved
 }
 
-func (s *surveyor) walk(roots []string) (notable []string) {
+func (s *surveyor) walk(roots []string, listings *walk.Listings) (notable []string) {
 	if s.trees == nil {
 		s.trees = map[string]*folder{}
 		for _, root := range roots {
@@ -151,30 +152,31 @@ func (s *surveyor) walk(roots []string) (notable []string) {
 		}
 	}
 	for _, tree := range s.trees {
-		notable = tree.collect(notable)
+		notable = tree.collect(notable, listings)
 	}
 	return notable
 }
 
-func (f *folder) collect(notable []string) []string {
+func (f *folder) collect(notable []string, listings *walk.Listings) []string {
 	if now := stampOf(f.path); now != f.stamp {
 		f.stamp = now.settled()
-		f.read()
+		found, _ := listings.Of(f.path, now.inode, now.changed, func() ([]fs.DirEntry, error) { return readFolder(f.path) }) // as in entries
+		f.take(found)
 	}
 	notable = append(notable, f.notable...)
 	for _, child := range f.children {
-		notable = child.collect(notable)
+		notable = child.collect(notable, listings)
 	}
 	return notable
 }
 
-func (f *folder) read() {
+func (f *folder) take(found []fs.DirEntry) {
 	known := make(map[string]*folder, len(f.children))
 	for _, child := range f.children {
 		known[child.path] = child
 	}
 	f.children, f.notable = nil, nil
-	for _, entry := range entries(f.path) {
+	for _, entry := range found {
 		name := entry.Name()
 		if obeyedName(name) || secretDotenv(name) || maskedName(name) {
 			f.notable = append(f.notable, f.path+"/"+name)
@@ -191,13 +193,17 @@ func (f *folder) read() {
 
 // entries lists a folder, unsorted. One that cannot be read counts as empty.
 func entries(path string) []fs.DirEntry {
+	list, _ := readFolder(path)
+	return list
+}
+
+func readFolder(path string) ([]fs.DirEntry, error) {
 	dir, err := os.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	defer dir.Close()
-	list, _ := dir.ReadDir(-1)
-	return list
+	return dir.ReadDir(-1)
 }
 
 // smallFile returns the text of a regular file of at most 1 MiB.

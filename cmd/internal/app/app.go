@@ -17,6 +17,7 @@ import (
 	"sven/agent/team"
 	"sven/cmd/internal/config"
 	"sven/index"
+	"sven/index/walk"
 	mcpclient "sven/mcp/client"
 	"sven/tools"
 	"sven/tools/checkpoint"
@@ -53,6 +54,9 @@ type App struct {
 	exchange atomic.Pointer[talk.Exchange]
 	// seat is set in the process of a team's member.
 	seat *team.Worker
+	// oneCall is set in a process that ends after one call of a tool, and listings if that is a search.
+	oneCall  bool
+	listings *walk.Listings
 }
 
 // New checks the flags and finds sven's folders.

@@ -10,6 +10,7 @@ import (
 
 	"sven/agent"
 	"sven/cmd/internal/config"
+	"sven/index/walk"
 	"sven/tools"
 	"sven/tools/checkpoint"
 	"sven/tools/files"
@@ -20,6 +21,14 @@ import (
 )
 
 func seconds(count int) time.Duration { return time.Duration(count) * time.Second }
+
+// ForOneCall comes before equipping a process that calls one tool, or none, and ends.
+func (a *App) ForOneCall(tool string) {
+	a.oneCall = true
+	if slices.Contains([]string{"grep", "find_file", "search_codebase"}, tool) {
+		a.listings = new(walk.Listings) // the look for secrets to mask walks the same tree
+	}
+}
 
 // EquipLightly assembles sven's own tools: it loads no model and starts no MCP server.
 func (a *App) EquipLightly(id string, options agent.Options) (*agent.Kit, error) {
@@ -63,6 +72,7 @@ func (a *App) ownTools(id string, options agent.Options, conversing bool) (assem
 		root = options.Dir
 	}
 	ws.Index = a.Indexes.Open(root, ws.Places.CredentialEntry)
+	ws.Index.Listings, ws.Places.Listings = a.listings, a.listings
 	warnings := &inbox{texts: loaded.Warnings}
 	kit := &agent.Kit{
 		Settings:  a.settings(loaded),

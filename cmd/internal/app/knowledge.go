@@ -18,7 +18,7 @@ import (
 const (
 	// beforeRequest is short, since the warning can come with any later request.
 	beforeRequest = 8 * time.Millisecond
-	// beforeCall is for a tool called directly, which may be the only one.
+	// beforeCall is for a host's call, which may be its only one.
 	beforeCall = 100 * time.Millisecond
 	// afterAnswer is for a script that has ended sooner than git.
 	afterAnswer = 2 * time.Second
@@ -56,6 +56,9 @@ func (a *App) addKnowledge(to assembly) {
 		})
 	}
 	kit.Groups = append(kit.Groups, watch)
+	if a.oneCall { // git's log would take longer than most calls
+		return
+	}
 	patience := beforeCall
 	if to.conversing {
 		patience = beforeRequest

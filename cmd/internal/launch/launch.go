@@ -19,3 +19,9 @@ var usualGCPercent = setGCPercent(-1)
 
 // StartCollecting gives the garbage collector its setting back, once. A program that imports this package must call it.
 var StartCollecting = sync.OnceFunc(func() { setGCPercent(usualGCPercent) })
+
+// ballast is never touched, and so costs no memory.
+var ballast []byte
+
+// CollectLess puts collections off by some 30 MB of garbage, for a command that is over before most would be of use.
+func CollectLess() { ballast = make([]byte, 16<<20) }
