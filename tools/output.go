@@ -35,6 +35,8 @@ func ClipEnds(start, end string, size int64, limit int) string {
 	if at := strings.IndexByte(end, '\n'); at >= 0 && at < half/2 {
 		end = end[at+1:]
 	}
+	halved := func(r rune) bool { return r == utf8.RuneError }
+	start, end = strings.TrimRightFunc(start, halved), strings.TrimLeftFunc(end, halved)
 	omitted := size - int64(len(start)+len(end))
 	return strings.ToValidUTF8(fmt.Sprintf("%s\n[... %d bytes omitted ...]\n%s", start, omitted, end), "?")
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"net"
 	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -27,7 +29,7 @@ func TestTheLoop(t *testing.T) {
 		"the names of older programs": {
 			Model: replies{
 				at.Use("write_file", `{"path":"f","text":"one"}`), at.Use("patch", `{"path":"f","old_text":"one","new_text":"two"}`),
-				at.Use("shell", `{"shell_command":"cat f","description":"look"}`), at.Use("terminal", `{"command":"cat f","timeout":5}`),
+				at.Use("shell", `{"shell_command":"cat f","description":"look"}`), at.Use("terminal", `{"command":"cat f","timeout":600}`),
 				at.Use("run_terminal_command", `{"command":"cat f"}`),
 			},
 			Results: list{"", "", "two", "two", "two"},
@@ -84,7 +86,7 @@ func TestTheLoop(t *testing.T) {
 			Setup: at.Setup{Config: noApprovals, Env: list{"EDITOR=vi"}},
 			Model: replies{at.Shell("cat; echo done"), at.Shell("read x </dev/tty; echo done")}, Results: list{"done", "done"},
 		},
-		"a timeout": {Model: replies{at.Use("shell", `{"command":"echo early; sleep 60","timeout_secs":1}`)}, Results: list{"!early"}},
+		"a timeout": {Model: replies{at.Use("shell", `{"command":"sleep 600","timeout_secs":1}`)}, Results: list{"!timed out after 1s"}},
 	})
 }
 
@@ -174,14 +176,30 @@ func TestSetupTroubleIsReportedInTheTurnAndCanBeMended(t *testing.T) {
 
 func TestHugeOutput(t *testing.T) {
 	w, s := start(t, at.Setup{Config: noApprovals})
-	for command, want := range map[string]list{
-		"seq 1 300000; exit 3":                 {"[exit 3]", "\n2\n3\n", "bytes omitted", "\n300000"},
-		"yes é | tr -d '\\n' | head -c 999999": {"ééé", "bytes omitted"},
+	for _, c := range []struct {
+		command, shape string
+		size           int
+	}{
+		{"seq 1 300000; exit 3", `^\[exit 3]\n(1\n[\d\n]+)\n\[\.\.\. (\d+) bytes omitted \.\.\.]\n([\d\n]+\n300000\n)`, 1988895},
+		// Both cuts fall in the middle of a character.
+		{`printf x; yes é | tr -d '\n' | head -c 999998; echo`, `^(xé+)\n\[\.\.\. (\d+) bytes omitted \.\.\.]\n(é+\n)`, 1000000},
 	} {
-		s.Prompt("go", at.Shell(command))
-		at.Contains(t, lastResult(w), want...)
-		if size := len(lastResult(w)); size > 20000 {
-			t.Errorf("the model got %d bytes", size)
+		s.Prompt("go", at.Shell(c.command))
+		result := lastResult(w)
+		parts := regexp.MustCompile(c.shape).FindStringSubmatch(result)
+		if parts == nil || len(result) > 20000 {
+			t.Fatalf("the model got %d bytes: %s", len(result), result)
 		}
+		omitted, _ := strconv.Atoi(parts[2])
+		equal(t, len(parts[1])+omitted+len(parts[3]), c.size)
 	}
+}
+
+// Without a terminal of sven's own, /dev/tty fails whatever sven does.
+func TestNoCommandReadsSvensTerminal(t *testing.T) {
+	t.Parallel()
+	w := at.NewWorld(t, at.Setup{Config: noApprovals})
+	w.Model.Play(at.Shell("cat; read x </dev/tty"))
+	chatOn(t, w, w.Command(at.Binary, "-H", "go")).exits(0)
+	at.Contains(t, lastResult(w), "[exit 1]", "/dev/tty: ")
 }
