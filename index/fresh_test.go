@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"sven/index/watch"
@@ -163,15 +164,17 @@ func TestARootThatIsReplaced(t *testing.T) {
 }
 
 func TestAFileIsCachedOnlyOnceItsTimeHasPassed(t *testing.T) {
-	now := time.Now().UnixNano()
-	for _, c := range []struct {
-		changed   int64
-		unsettled bool
-	}{{now - now%1e9, true}, {now - 3e9 | 1, false}, {now + 3600e9 | 1, false}} {
-		if got := (&File{changed: c.changed}).unsettled() > 0; got != c.unsettled {
-			t.Errorf("a file changed at %d, at %d: unsettled is %v", c.changed, now, got)
+	synctest.Test(t, func(t *testing.T) {
+		now := time.Now().UnixNano()
+		for _, c := range []struct {
+			changed   int64
+			unsettled bool
+		}{{now - now%1e9, true}, {now - 3e9 | 1, false}, {now + 3600e9 | 1, false}} {
+			if got := (&File{changed: c.changed}).unsettled() > 0; got != c.unsettled {
+				t.Errorf("a file changed at %d, at %d: unsettled is %v", c.changed, now, got)
+			}
 		}
-	}
+	})
 }
 
 func TestUnsavedBuffersOutrankTheDisk(t *testing.T) {

@@ -172,20 +172,20 @@ func TestStreamHeldOpenAfterItsEnd(t *testing.T) {
 
 func TestConnectionIsReused(t *testing.T) {
 	inBothDialects(t, func(t *testing.T, f *fixture) {
-		reused := 0
+		inARow := 0
 		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
-			if info.Reused {
-				reused++
+			if inARow++; !info.Reused {
+				inARow = 0
 			}
 		}})
-		for range 10 {
+		for try := 0; inARow < 5; try++ { // a starved machine may miss drainLimit for a while
+			if try == 500 {
+				t.Fatal("connections are not reused")
+			}
 			f.server.Play(agenttest.Say(strings.Repeat("chunked ", 1000)))
 			for _, err := range f.Stream(ctx, request()) {
 				equal(t, err, nil)
 			}
-		}
-		if reused < 5 { // a starved machine may miss drainLimit now and then
-			t.Errorf("%d of 10 requests reused a connection", reused)
 		}
 	})
 }

@@ -104,6 +104,7 @@ func TestLoadReplaysAndResumeDoesNot(t *testing.T) {
 		s.Editor = w.Editor("")
 		equal(t, len(s.Must("session/resume", `{"sessionId":%q,"cwd":%q}`, s.ID, w.Dir).Before), 0)
 		s.Prompt("third")
+		at.Lacks(t, at.Exchange{Before: s.Frames()}.Wire(), "tool_call", "It says alpha.", "Done.")
 		now := w.Last()
 		equal(t, now.System, before.System)
 		equal(t, fmt.Sprint(now.Tools, now.Messages[:len(before.Messages)]), fmt.Sprint(before.Tools, before.Messages))
@@ -175,7 +176,7 @@ func TestCancel(t *testing.T) {
 		until string
 	}{
 		"streaming": {at.Reply{Text: list{"so far"}, Stall: true}, "so far"},
-		"command":   {at.Shell("echo begun; sleep 60"), `begun\n`},
+		"command":   {at.Shell("echo begun; sleep 600"), `begun\n`},
 		"question":  {at.Shell("touch m"), "session/request_permission"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -189,8 +190,10 @@ func TestCancel(t *testing.T) {
 				next := s.Begin("next") // as Zed does, without waiting for the answer
 				equal(t, turn.Wait().Stop(), "cancelled")
 				equal(t, next.Wait().Stop(), "end_turn")
-				_, later, _ := strings.Cut(next.Wait().Wire(), `"cancelled"`)
-				at.Lacks(t, later, "tool_call", "so far")
+				s.Close()
+				_, later, _ := strings.Cut(at.Exchange{Before: s.Frames()}.Wire(), turn.Wait().Line)
+				at.Contains(t, later, "end_turn")
+				at.Lacks(t, later, "tool_call", "so far", `"cancelled"`)
 				at.Contains(t, string(w.Last().Raw), map[bool]string{true: "so far", false: "interrupted"}[test.reply.Stall])
 				w.WantFiles(files{"m": at.Absent})
 			})

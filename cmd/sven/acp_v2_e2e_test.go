@@ -21,7 +21,7 @@ func TestTheSDKsV2Client(t *testing.T) {
 	w := at.NewWorld(t, at.Setup{Files: files{"f": "a\n"}})
 	w.Model.Play(
 		at.Use("ask_question", `{"questions":[{"prompt":"Which?","options":["b","c"]}]}`), edit("f", "a", "c"), at.Shell("touch made"), at.Say("Fixed."),
-		at.Shell("echo begun; sleep 60"), at.Reply{Text: list{"so far"}, Stall: true},
+		at.Shell("echo begun; sleep 600"), at.Reply{Text: list{"so far"}, Stall: true},
 		at.Say("I fixed it."))
 	output := w.Start(w.Command("node", script, at.Binary, filepath.Join(os.Getenv("SVEN_TEST_ACP_SCHEMA"), "../../..")))()
 	equal(t, output, at.Output{Stdout: `version 2

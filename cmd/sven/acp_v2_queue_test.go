@@ -92,7 +92,7 @@ func TestV2Cancel(t *testing.T) {
 		until, want string
 	}{
 		"streaming": {at.Reply{Text: list{"so far"}, Stall: true}, "so far", ""},
-		"command":   {at.Shell("echo begun; sleep 60"), "terminal_output_chunk", "cancelled|"},
+		"command":   {at.Shell("echo begun; sleep 600"), "terminal_output_chunk", "cancelled|"},
 		"question":  {at.Shell("touch m"), "session/request_permission", "$/cancel_request|cancelled|"},
 		"form":      {ask, "elicitation/create", "$/cancel_request|cancelled|"},
 	} {

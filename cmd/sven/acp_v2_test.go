@@ -189,7 +189,7 @@ func TestV2WhatTheEditorIsShown(t *testing.T) {
 			Model: replies{read("f"), write("f", strings.Repeat("filler\n", 10000)+"new\n")}, Results: list{"", ""}, Wire: list{`@@ -9998,4 +9998,4 @@`},
 		},
 		"a command that goes on says so": {
-			Setup: at.Setup{Config: noApprovals}, Model: replies{at.Use("shell", `{"command":"sleep 60","background":true}`)}, Results: list{""}, Wire: list{"Still running"},
+			Setup: at.Setup{Config: noApprovals}, Model: replies{at.Use("shell", `{"command":"sleep 600","background":true}`)}, Results: list{""}, Wire: list{"Still running"},
 		},
 		"an option that was not offered is no approval": {
 			Model: replies{at.Shell("touch m")}, Answers: list{"allow"}, Results: list{"!"}, Want: files{"m": at.Absent},
@@ -270,7 +270,7 @@ func TestV2CancellingOneCall(t *testing.T) {
 		return s.Call(method, `{"sessionId":%q,"toolCallId":%q,"terminalId":%[2]q}`, s.ID, id).Code()
 	}
 	for id, method := range map[string]string{"first": "tool_call/cancel", "second": "terminal/cancel"} {
-		sleep := at.Shell("echo begun; sleep 60")
+		sleep := at.Shell("echo begun; sleep 600")
 		sleep.Calls[0].ID = id
 		w.Model.Play(sleep, at.Say("On."))
 		turn := s.Begin("go")

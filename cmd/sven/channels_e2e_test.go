@@ -98,7 +98,7 @@ func TestChatSessionsDoNotGrowMemory(t *testing.T) {
 	sessions(users[200:1700])
 	late := sessions(users[1700:])
 	for i, name := range []string{"heap", "stack", "descriptors"} {
-		if t.Logf("%s: %.0f, then %.0f", name, early[i], late[i]); math.IsInf(early[i], 1) || late[i] > 1.2*early[i] {
+		if t.Logf("%s: %.0f, then %.0f", name, early[i], late[i]); math.IsInf(early[i], 1) || early[i] == 0 || late[i] > 1.2*early[i] {
 			t.Errorf("%s has grown, or was not measured", name)
 		}
 	}

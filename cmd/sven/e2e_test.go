@@ -157,7 +157,7 @@ func TestUndoLeavesGitAlone(t *testing.T) {
 
 func TestACancelMovesNoFileOfTheUsers(t *testing.T) {
 	w, s := start(t, at.Setup{Sandbox: true})
-	w.Model.Play(at.Shell("touch x; echo begun; sleep 60"))
+	w.Model.Play(at.Shell("touch x; echo begun; sleep 600"))
 	turn := s.Begin("go")
 	turn.Until(`begun\n`)
 	w.Write(".env", "MINE=1")

@@ -229,7 +229,7 @@ func TestProjectTrust(t *testing.T) {
 	w.WantFiles(files{"changed": at.Absent})
 	at.Contains(t, w.Run("", "trust").Stdout, "touch changed")
 	w.Run("", "hi")
-	w.WantFiles(files{"changed": ""})
+	w.WantFiles(files{"changed": "", "server": ""})
 	w.Run("", "trust", "--revoke")
 	at.Contains(t, w.Run("", "show-config").Stderr, "sven trust")
 }

@@ -116,7 +116,7 @@ func TestShowConfigMasksSecrets(t *testing.T) {
 func TestAnInterruptSavesTheConversation(t *testing.T) {
 	t.Parallel()
 	w := at.NewWorld(t, at.Setup{})
-	w.Model.Play(at.Shell("echo $$ > pid; sleep 60"))
+	w.Model.Play(at.Shell("echo $$ > pid; sleep 600"))
 	cmd := w.Command(at.Binary, "--yolo", "slow work")
 	wait := w.Start(cmd)
 	pid := pidIn(w, "pid")

@@ -59,6 +59,16 @@ func (l *linting) want(args, want string) {
 	}
 }
 
+// failsUntil asks again, since on a busy machine a short time limit can pass while the server starts.
+func (l *linting) failsUntil(want string) {
+	l.t.Helper()
+	l.Eventually(want, func() bool {
+		got := l.call("read_lints", `{}`)
+		at.Contains(l.t, got, "!Not checked")
+		return strings.HasPrefix(got, want)
+	})
+}
+
 func (l *linting) edit(path, from, to string) string {
 	l.t.Helper()
 	return l.call("edit_file", at.JSON(map[string]string{"path": path, "old_text": from, "new_text": to}))
@@ -171,7 +181,11 @@ func TestLintsNeverCallAFailureClean(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			l := newLinting(t, lintServerWorld(t, map[string]string{"a.zz": c.text}, c.traits, c.settings), "")
-			l.want(`{}`, c.want)
+			if c.settings == "" {
+				l.want(`{}`, c.want)
+			} else {
+				l.failsUntil(c.want)
+			}
 			l.session.Close()
 			l.awaitServersGone()
 		})
@@ -181,8 +195,7 @@ func TestLintsNeverCallAFailureClean(t *testing.T) {
 func TestLintServerThatHangsIsReplaced(t *testing.T) {
 	t.Parallel()
 	l := newLinting(t, lintServerWorld(t, map[string]string{"a.zz": "x"}, "deaf", "timeout_secs: 2, "), "")
-	at.Contains(t, l.call("read_lints", `{}`), "!Not checked")
-	at.Contains(t, l.call("read_lints", `{}`), "!Not checked: zz again gave no answer, and was stopped")
+	l.failsUntil("!Not checked: zz again gave no answer, and was stopped")
 	l.awaitServersGone()
 }
 

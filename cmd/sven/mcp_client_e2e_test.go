@@ -89,3 +89,34 @@ func TestAnMCPServerThatKeepsCrashingIsGivenUp(t *testing.T) {
 	equal(t, strings.Count(w.Read("dying.starts"), "\n"), 6)
 	equal(t, strings.Count(said, "is being restarted"), 1)
 }
+
+func TestAUserThinksLongerThanAnMCPCallMayTake(t *testing.T) {
+	eachMCPTransport(t, strings.TrimSuffix(allMCPWays, " sse"), ", timeout_secs: 10", func(t *testing.T, config string) {
+		w := at.NewWorld(t, at.Setup{Config: config + "\n" + noApprovals})
+		s := w.Editor(asksAnything).NewSession()
+		s.Handle("elicitation/create", func(at.Frame) string {
+			time.Sleep(11 * time.Second)
+			return `{"action":"accept","content":{"name":"Ada"}}`
+		})
+		s.Prompt("go", at.Use("m-form", `{}`))
+		at.Contains(t, lastResult(w), `accept {"name":"Ada"`)
+	})
+}
+
+func TestAnMCPServerThatHangsIsRestarted(t *testing.T) {
+	w, s := start(t, at.Setup{Config: noApprovals + "\nmcp_servers:" + mcpProgram("m", "hanging", ", timeout_secs: 10")})
+	s.Prompt("go", at.Use("m-echo", `{}`))
+	at.Contains(t, lastResult(w), "did not answer in 10s (its timeout_secs). The call may have run")
+	w.Eventually("a new process", func() bool { return strings.Count(w.Read("hanging.starts"), "\n") == 2 })
+	s.Prompt("go", at.Use("m-echo", `{}`))
+	equal(t, lastResult(w), "recovered")
+}
+
+func TestAScriptGoesOnWithoutASilentMCPServer(t *testing.T) {
+	t.Parallel()
+	w := at.NewWorld(t, at.Setup{Config: "mcp_servers:" + mcpProgram("m", "silent", ", timeout_secs: 600")})
+	output := w.Run("", "go")
+	equal(t, output.Code, 0)
+	equal(t, len(w.Model.Requests()), 1)
+	equal(t, strings.Count(output.Stderr, `The MCP server "m" has not started in 20s`), 1)
+}

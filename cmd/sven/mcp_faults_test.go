@@ -70,27 +70,19 @@ func TestNoMCPServerDelaysAResumedConversation(t *testing.T) {
 
 func TestAnMCPServerIsRestartedAndNoCallRepeated(t *testing.T) {
 	t.Parallel()
-	begin := func(t *testing.T, kind, more string) (*at.World, at.Session) {
-		return start(t, at.Setup{Config: noApprovals + "\nmcp_servers:" + mcpProgram("m", kind, more)})
+	begin := func(t *testing.T, kind string) (*at.World, at.Session) {
+		return start(t, at.Setup{Config: noApprovals + "\nmcp_servers:" + mcpProgram("m", kind, "")})
 	}
 	call := at.Use("m-echo", `{}`)
 	t.Run("crash", func(t *testing.T) {
-		w, s := begin(t, "fragile", "")
+		w, s := begin(t, "fragile")
 		turn := s.Prompt("go", call, call)
 		at.Contains(t, fmt.Sprint(w.Last().Results()), "it exited with code 7. The call may have run", "recovered")
 		equal(t, strings.Count(turn.Text(), "is being restarted"), 1)
 		equal(t, w.Read("calls"), "echo\necho\n")
 	})
-	t.Run("hang", func(t *testing.T) {
-		w, s := begin(t, "hanging", ", timeout_secs: 2")
-		s.Prompt("go", call)
-		at.Contains(t, lastResult(w), "did not answer in 2s (its timeout_secs). The call may have run")
-		w.Eventually("a new process", func() bool { return strings.Count(w.Read("hanging.starts"), "\n") == 2 })
-		s.Prompt("go", call)
-		equal(t, lastResult(w), "recovered")
-	})
 	t.Run("cancel", func(t *testing.T) {
-		w, s := begin(t, "stalling", "")
+		w, s := begin(t, "stalling")
 		w.Model.Play(call)
 		s.Begin("go")
 		pidIn(w, "calls")

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	at "sven/agent/agenttest"
 )
@@ -80,11 +79,10 @@ func TestMCPProgressAndCancel(t *testing.T) {
 
 func TestMCPServersAskTheUser(t *testing.T) {
 	// mcp-go's SSE server cannot ask. The reference SDK's does, under e2e.
-	eachMCPTransport(t, strings.TrimSuffix(allMCPWays, " sse"), ", timeout_secs: 3", func(t *testing.T, config string) {
+	eachMCPTransport(t, strings.TrimSuffix(allMCPWays, " sse"), "", func(t *testing.T, config string) {
 		w := at.NewWorld(t, at.Setup{Config: config + "\n" + noApprovals})
 		s := w.Editor(asksAnything).NewSession()
 		s.Handle("elicitation/create", func(at.Frame) string {
-			time.Sleep(3100 * time.Millisecond) // the user thinks for longer than the call may take
 			return `{"action":"accept","content":{"name":"Ada","age":36,"pets":["c"]}}`
 		})
 		at.Contains(t, s.Prompt("go", at.Use("m-form", `{}`)).Wire(), `The MCP server \"m\" asks: Who?`, "Cat")

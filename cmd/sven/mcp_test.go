@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,15 +25,18 @@ func TestTheClientsMCPServers(t *testing.T) {
 		equal(t, strings.Count(turn.Text(), "did not start"), 2)
 		at.Lacks(t, fmt.Sprint(w.Model.Requests()[0].Tools), "good-")
 
+		// Grants and stored conversations hold these names, so they may never change.
 		var calls replies
-		for _, name := range w.Last().Tools {
-			if strings.HasPrefix(name, "good-") {
-				calls = append(calls, at.Use(name, `{}`))
-			}
+		long := strings.Repeat("x", 52)
+		for _, name := range (list{"a_b_2e7336", "a_b", long + "_63e031", long + "_a72b50"}) {
+			equal(t, slices.Contains(w.Last().Tools, "good-"+name), true)
+			calls = append(calls, at.Use("good-"+name, `{}`))
 		}
 		s.Answer("once", "once", "once", "once")
 		at.Lacks(t, s.Prompt("each", together(calls...)).Text(), "did not start")
-		at.Contains(t, fmt.Sprint(w.Last().Results()), "a.b map", "a_b map", "xx1 map", "xx2 map")
+		for i, ran := range (list{"a.b map", "a_b map", "xx1 map", "xx2 map"}) {
+			at.Contains(t, w.Last().Results()[5+i].Text, ran)
+		}
 	})
 }
 

@@ -248,6 +248,7 @@ func TestNodeConfiguration(t *testing.T) {
 			yaml: "channels: {telegram: {bot_token: own, allowed_users: []}}", env: list{"TELEGRAM_ALLOWED_USERS=66600011122"}, lacks: list{"66600011122"},
 		},
 		"an unset address is not every interface": {yaml: "http: {bind: '${UNSET}'}", want: list{"127.0.0.1:18790", "${UNSET}, which is not set"}},
+		"an id as a number or a string":           {yaml: `channels: {telegram: {bot_token: x, allowed_users: [12, "34", '56']}}`, want: list{`- "12"`, `- "34"`, `- "56"`}},
 		"long ids stay whole":                     {yaml: "channels: {discord: {allowed_users: [1234567890123456789]}, signal: {phone_number: +4670}}", want: list{"1234567890123456789", "+4670"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -316,7 +317,8 @@ func TestTheNodeKeepsItsDatabaseLock(t *testing.T) {
 		nodeSays(t, w, code, "node", "exec", "--token", n.Token, prompt)
 	}
 	exec("before", 3, together(read(w.Path(database)), read(w.Path(database+"-shm")),
-		at.Use("grep", at.JSON(files{"pattern": "SQLite", "path": w.Home}))), at.Say("looked"))
+		at.Use("grep", at.JSON(files{"pattern": "SQLite", "path": w.Home})),
+		at.Use("search_codebase", at.JSON(files{"query": "SQLite", "path": w.Path(database + "/..")}))), at.Say("looked"))
 	nodeSays(t, w, 0, "chats")
 	exec("afterwards", 0, at.Say("written"))
 	at.Contains(t, nodeSays(t, w, 0, "chats"), "before", "afterwards")

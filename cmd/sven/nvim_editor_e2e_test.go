@@ -44,7 +44,7 @@ func vimIn(t *testing.T, w *at.World, args ...string) *realVim {
 	v.api, _ = client.New(out, in, in, func(string, ...any) {})
 	v.must(v.api.RegisterHandler("redraw", func(...any) {}))
 	go func() { _ = v.api.Serve() }()
-	guard := time.AfterFunc(2*time.Minute, func() { _ = cmd.Process.Kill() })
+	guard := time.AfterFunc(5*time.Minute, func() { _ = cmd.Process.Kill() })
 	t.Cleanup(func() {
 		guard.Stop()
 		_ = v.api.Close()
@@ -89,7 +89,7 @@ func (v *realVim) screen() (rows list) {
 // until fails with the screen if something does not happen, or if Neovim waits for a key meanwhile.
 func (v *realVim) until(what string, happened func() bool) *realVim {
 	v.t.Helper()
-	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		mode, err := v.api.Mode()
 		v.must(err)
 		if !mode.Blocking && happened() {

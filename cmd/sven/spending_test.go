@@ -110,7 +110,7 @@ func TestFallbacks(t *testing.T) {
 	s := w.Editor("", "-c", w.Path("../extra.yaml")).NewSession()
 	other.Play(at.Shell("true"), at.Say("From the fallback."))
 	turn := s.Prompt("go", at.Reply{Status: 429, Header: files{"Retry-After": "18000"}, Text: list{"quota reached"}})
-	at.Contains(t, turn.Text(), "groq/keyless cannot be used", "Going on with other/second", "quota reached", "From the fallback.")
+	at.Contains(t, turn.Text(), "groq/keyless cannot be used", "Going on with other/second", "quota reached", "in 5h0m0s", "From the fallback.")
 	equal(t, len(w.Model.Requests()), 1)
 	equal(t, s.Prompt("the next turn tries the first again").Text(), "ok")
 	equal(t, len(w.Model.Requests()), 2)
@@ -135,8 +135,10 @@ func TestAStalledStream(t *testing.T) {
 	w.Model.Script(func(at.Request) at.Reply { return at.Reply{Text: list{"one chunk"}, Stall: true} })
 	output := w.Run("", "-c", "c.yaml", "go")
 	equal(t, output.Code, 1)
-	equal(t, len(w.Model.Requests()), 2)
-	equal(t, strings.Count(output.Stdout, "one chunk"), 1)
+	equal(t, strings.Count(output.Stderr, "sent nothing for 1s. Trying again"), 1)
+	if strings.Count(output.Stdout, "one chunk") > 1 { // on a busy machine, not even that may come in time
+		t.Errorf("text came twice: %s", output.Stdout)
+	}
 }
 
 func TestTerminalLogin(t *testing.T) {

@@ -22,7 +22,7 @@ func TestEveryCallGetsOneResult(t *testing.T) {
 			eachDialect(t, func(t *testing.T, setup at.Setup) {
 				setup.Config = noApprovals
 				w, s := start(t, setup)
-				w.Model.Play(together(at.Shell("echo quick"), at.Shell("echo $$ >> pid; exec sleep 60"), write("late", "")))
+				w.Model.Play(together(at.Shell("echo quick"), at.Shell("echo $$ >> pid; exec sleep 600"), write("late", "")))
 				turn := s.Begin("go")
 				pid := pidIn(w, "pid")
 				if how == "cancel" {
@@ -45,6 +45,30 @@ func TestEveryCallGetsOneResult(t *testing.T) {
 				w.WantFiles(files{"pid": fmt.Sprintln(pid), "late": at.Absent})
 			})
 		})
+	}
+}
+
+func TestACallThatEndedBesideAnInterruptedOneKeepsItsResult(t *testing.T) {
+	w, s := start(t, at.Setup{Config: noApprovals})
+	equal(t, syscall.Mkfifo(w.Path("pipe"), 0o600), nil)
+	for _, interrupt := range []func(at.Pending){
+		func(turn at.Pending) { s.Cancel(); turn.Wait() },
+		func(at.Pending) { s.Kill() },
+	} {
+		w.Model.Play(together(at.Shell("cat pipe"), at.Shell("echo quick")))
+		turn := s.Begin("go")
+		turn.Until(`"status":"completed"`)
+		pipe, err := os.OpenFile(w.Path("pipe"), os.O_WRONLY, 0) // which waits for cat
+		equal(t, err, nil)
+		interrupt(turn)
+		equal(t, pipe.Close(), nil)
+	}
+	s, _ = w.Editor("").Load(s.ID)
+	equal(t, s.Prompt("go on").Stop(), "end_turn")
+	results := w.Last().Results()
+	equal(t, len(results), 4)
+	for i, result := range results {
+		at.Contains(t, result.Text, list{"interrupted", "quick"}[i%2])
 	}
 }
 
@@ -161,6 +185,12 @@ func TestACutLogIsReported(t *testing.T) {
 	s, replay := w.Editor("").Load(id)
 	at.Contains(t, replay.Wire(), "turn 1.", "turn 17.", "log was damaged")
 	equal(t, s.Prompt("go on").Stop(), "end_turn")
+	s.Close()
+	_, replay = w.Editor("").Load(id)
+	for i := range 17 {
+		at.Contains(t, replay.Wire(), fmt.Sprintf(`"text":"turn %d."`, i+1))
+	}
+	at.Contains(t, replay.Wire(), `"text":"go on"`)
 }
 
 func alter(t *testing.T, w *at.World, statement string) {

@@ -37,13 +37,20 @@ var behaviours = map[string]func(*rig){
 		}
 	},
 	"timeout": func(r *rig) {
-		gone := r.witness()
-		got := r.call("shell", args{"command": "exec 3>alive; trap '' TERM; echo begun; setsid sleep 900 & sleep 900", "timeout_secs": 1})
-		r.want(got.Text, "timed out after 1s", "begun")
-		if !got.Failed {
-			r.Error("a timeout is a failure")
+		for secs := 1; secs < 100; secs *= 4 { // on a busy machine, the time can be up before the command begins
+			gone := r.witness()
+			got := r.call("shell", args{"command": "exec 3>alive; trap '' TERM; echo begun; setsid sleep 900 & sleep 900", "timeout_secs": secs})
+			r.want(got.Text, "timed out after ")
+			if !got.Failed {
+				r.Error("a timeout is a failure")
+			}
+			if strings.Contains(got.Text, "begun") {
+				r.awaitClosed(gone)
+				return
+			}
+			r.ok("rm alive")
 		}
-		r.awaitClosed(gone)
+		r.Error("a timeout loses the output so far")
 	},
 	"cancel": func(r *rig) {
 		gone := r.witness()
