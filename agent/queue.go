@@ -138,7 +138,7 @@ func (s *Session) guarded(t *Turn) (stop Stop, err error) {
 	return stop, err
 }
 
-// RecoverInto, when deferred, keeps a bug in one piece of work from ending the process.
+// RecoverInto keeps a bug in one piece of work from ending the process. It must be deferred.
 func RecoverInto(err *error) {
 	if cause := recover(); cause != nil {
 		slog.Error("panic", "cause", cause, "stack", string(debug.Stack()))

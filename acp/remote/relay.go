@@ -63,15 +63,16 @@ func Relay(ctx context.Context, in io.Reader, out io.Writer, door Door, dial fun
 	for fromClient != nil || len(r.open) > 0 {
 		select {
 		case line, more := <-fromClient:
-			if !more { // a script closes its output right after its last request, whereas a turn goes on alone
+			switch {
+			case !more: // a script closes its output right after its last request, whereas a turn goes on alone
 				maps.DeleteFunc(r.open, func(_ string, open request) bool { return open.method == "session/prompt" })
 				fromClient, drained = nil, time.After(patience)
-			} else if hopeless {
+			case hopeless:
 				if r.noteClient(line); len(r.open) > 0 {
 					r.fail()
 					return r.failure
 				}
-			} else {
+			default:
 				r.toNode(line)
 			}
 		case line, more := <-r.fromNode:
