@@ -8,6 +8,7 @@ import (
 	"image/png"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -195,4 +196,18 @@ func TestAnUnreadableOldChatIsListedAndExplained(t *testing.T) {
 	if _, err := os.Stat(w.Path(oldYAMLFile)); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestAListOfChatsGoesOnPastAPage(t *testing.T) {
+	t.Parallel()
+	const count = 101
+	w, args := at.NewWorld(t, at.Setup{Files: files{oldMarkdownFile: oldMarkdown}}), list{"chats", "import"}
+	for i := range count {
+		args = append(args, fmt.Sprint(i, ".md"))
+		w.Write(args[len(args)-1], fmt.Sprintf("## User\nquestion %d\n", i))
+	}
+	chatsOutput(t, w, args...)
+	ids := chatIDs(t, w, "-n", "0")
+	equal(t, slices.Index(ids, oldMarkdownID), count)
+	equal(t, len(slices.Compact(slices.Sorted(slices.Values(ids)))), count+1)
 }

@@ -3,6 +3,7 @@ package saved
 import (
 	"cmp"
 	"io"
+	"iter"
 	"math"
 	"os"
 	"slices"
@@ -40,11 +41,10 @@ type Query struct {
 
 // List returns chats, newest first, and says whether there may be more. It reads only those that it lists.
 func (c Chats) List(query Query) (rows []Row, more bool, err error) {
-	candidates, err := c.candidates(query.Root)
-	if err != nil {
-		return nil, false, err
-	}
-	for _, row := range candidates {
+	for row, err := range c.candidates(query.Root) {
+		if err != nil {
+			return nil, false, err
+		}
 		if row.Archived && !query.Archived {
 			continue
 		}
@@ -77,24 +77,56 @@ func (r *Row) describe(chat history.Chat, unread error) {
 	}
 }
 
-func (c Chats) candidates(root string) (rows []Row, err error) {
-	conversations, err := c.Engine.Store.List(store.Page{Size: math.MaxInt32, Archived: true})
-	within := strings.TrimSuffix(permission.Resolve(cmp.Or(root, "/")), "/") + "/"
-	resolved := map[string]string{}
-	for _, chat := range conversations {
-		if resolved[chat.Dir] == "" {
-			resolved[chat.Dir] = permission.Resolve(chat.Dir) + "/"
-		}
-		if chat.Newest > 0 && strings.HasPrefix(resolved[chat.Dir], within) {
-			rows = append(rows, Row{ID: chat.ID, Date: time.UnixMicro(chat.UpdatedAt), Title: chat.Title, Archived: chat.Archived, Dir: chat.Dir, stored: chat})
-		}
-	}
+// candidates yields the stored chats within root and the Rust sven's, newest first.
+func (c Chats) candidates(root string) iter.Seq2[Row, error] {
+	var old []Row
 	for _, path := range c.OldFiles() {
 		head := peek(path)
-		rows = append(rows, Row{ID: stem(path), Date: head.Updated.Local(), Archived: head.Archived(), File: path})
+		old = append(old, Row{ID: stem(path), Date: head.Updated.Local(), Archived: head.Archived(), File: path})
 	}
-	slices.SortStableFunc(rows, func(a, b Row) int { return b.Date.Compare(a.Date) })
-	return rows, err
+	slices.SortStableFunc(old, func(a, b Row) int { return b.Date.Compare(a.Date) })
+	return func(yield func(Row, error) bool) {
+		for row, err := range c.stored(root) {
+			for ; err == nil && len(old) > 0 && old[0].Date.After(row.Date); old = old[1:] {
+				if !yield(old[0], nil) {
+					return
+				}
+			}
+			if !yield(row, err) {
+				return
+			}
+		}
+		for len(old) > 0 && yield(old[0], nil) {
+			old = old[1:]
+		}
+	}
+}
+
+// stored reads a page at a time, since most callers want only the first few.
+func (c Chats) stored(root string) iter.Seq2[Row, error] {
+	within := strings.TrimSuffix(permission.Resolve(cmp.Or(root, "/")), "/") + "/"
+	resolved := map[string]string{}
+	return func(yield func(Row, error) bool) {
+		for page := (store.Page{Size: 100, Archived: true}); ; {
+			chats, err := c.Engine.Store.List(page)
+			if err != nil {
+				yield(Row{}, err)
+				return
+			}
+			for _, chat := range chats {
+				if page.BeforeTime, page.BeforeID = chat.UpdatedAt, chat.ID; resolved[chat.Dir] == "" {
+					resolved[chat.Dir] = permission.Resolve(chat.Dir) + "/"
+				}
+				row := Row{ID: chat.ID, Date: time.UnixMicro(chat.UpdatedAt), Title: chat.Title, Archived: chat.Archived, Dir: chat.Dir, stored: chat}
+				if chat.Newest > 0 && strings.HasPrefix(resolved[chat.Dir], within) && !yield(row, nil) {
+					return
+				}
+			}
+			if len(chats) < page.Size {
+				return
+			}
+		}
+	}
 }
 
 // peek dates a file by its name or its first lines. The file's own time comes last, since copying changes it.

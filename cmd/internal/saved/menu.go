@@ -4,9 +4,11 @@ import "cmp"
 
 // Menu is a quicker List for choosing from: the newest chats that are wanted and not archived, without a stored one's Turns.
 func (c Chats) Menu(limit int, wanted func(Row) bool) (rows []Row, err error) {
-	candidates, err := c.candidates("")
-	for _, row := range candidates {
-		if len(rows) == limit || row.Archived || !wanted(row) {
+	for row, err := range c.candidates("") {
+		if err != nil || len(rows) == limit {
+			return rows, err
+		}
+		if row.Archived || !wanted(row) {
 			continue
 		}
 		if row.File != "" {
@@ -18,5 +20,5 @@ func (c Chats) Menu(limit int, wanted func(Row) bool) (rows []Row, err error) {
 		}
 		rows = append(rows, row)
 	}
-	return rows, err
+	return rows, nil
 }
