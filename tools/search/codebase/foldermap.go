@@ -21,7 +21,9 @@ const (
 	mapSize = 7000
 	// mostBytesMapped bounds the wait for a map where there is no index yet.
 	mostBytesMapped = 16 << 20
-	symbolsPerFile  = 6
+	// leastCharged is the cost of opening a small file.
+	leastCharged   = 2 << 10
+	symbolsPerFile = 6
 )
 
 // landmark is a file on a map.
@@ -82,7 +84,7 @@ func (s *search) subFolders() []string {
 func (s *search) landmarks(ctx context.Context, code []*index.File) (landmarks []landmark, err error) {
 	budget := int64(mostBytesMapped)
 	code = slices.DeleteFunc(s.byStanding(code, depth), func(f *index.File) bool {
-		budget -= min(f.Size, largestRead)
+		budget -= min(max(f.Size, leastCharged), largestRead)
 		return budget < 0
 	})
 	var mutex sync.Mutex
