@@ -12,6 +12,7 @@ import (
 const commandLines = `sven --version
 sven --help
 sven completions bash
+sven completions __complete chats show ''
 sven show-config
 sven list-providers
 sven list-models
@@ -53,6 +54,8 @@ sven permissions revoke 'make *'
 sven schedule list
 sven schedule pause job7
 sven schedule resume job7
+sven schedule create --name made 9h 'Say hello'
+sven schedule remove made
 sven schedule history
 sven editors list
 sven editors install helix
@@ -66,9 +69,15 @@ sven node id
 sven node status || true
 sven node show-config
 sven node list-operators
+sven node regenerate-token
+sven node export-ca
+sven node install-ca
 sven team create --name t$RUN
 sven team add t$RUN 'A task'
 sven team list
+sven team cancel t$RUN 'A task'
+sven team init --name file$RUN
+sven team definitions
 sven team cleanup t$RUN --force
 sven index build
 sven index stats
@@ -83,6 +92,7 @@ sven 'Say hello'
 sven --resume $LONG 'Go on'`
 
 // editorRequests are ACP's methods, and prompts in the long chat. The model answers "write" by changing a file.
+// After the first pass the chat is compacted, so the worst time is the one with all of it in the context.
 const editorRequests = `session/list {}
 session/list {"cwd":"$DIR"}
 session/new {"cwd":"$DIR","mcpServers":[]}
@@ -104,8 +114,10 @@ write
 /tasks
 /agents
 /schedule
+/knowledge
 /reload
 /compact
+/clear
 session/close {"sessionId":"$LONG"}`
 
 const languageRequests = `workspace/symbol {"query":"Order7"}

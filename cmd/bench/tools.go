@@ -68,12 +68,19 @@ buf_read {"handle":"$HANDLE","start_line":9000,"end_line":9100}
 buf_grep {"handle":"$HANDLE","pattern":"^7777"}
 create_team {"name":"t$RUN"}
 create_task {"title":"one","description":"Say ok."}
+update_task {"task_id":"one","description":"Say yes."}
+assign_task {"task_id":"one","assignee":""}
+claim_task {}
+complete_task {"task_id":"one","summary":"Said."}
+wait_for_tasks {}
+load_team {"name":"t$RUN"}
 list_tasks {}
 list_team {}
 broadcast_abort {}
 cleanup_team {}`
 
 const conversationCalls = `todo {"action":"set","todos":[{"id":"1","content":"Look","status":"pending"}]}
+switch_mode {"mode":"agent"}
 load_tools {"group":"context"}
 context_open {"path":"big.go"}
 context_query {"handle":"$HANDLE","prompt":"What is here?","ranges":[{"start_line":1,"end_line":500}]}
