@@ -21,7 +21,7 @@ var usualGCPercent = setGCPercent(-1)
 var StartCollecting = sync.OnceFunc(func() { setGCPercent(usualGCPercent) })
 
 // ballast is never touched, and so costs no memory.
-var ballast []byte
+var ballast []byte //nolint:unused // it only has to stay alive
 
 // CollectLess puts collections off by some 30 MB of garbage, for a command that is over before most would be of use.
 func CollectLess() { ballast = make([]byte, 16<<20) }
