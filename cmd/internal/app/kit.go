@@ -72,7 +72,9 @@ func (a *App) ownTools(id string, options agent.Options, conversing bool) (assem
 		root = options.Dir
 	}
 	ws.Index = a.Indexes.Open(root, ws.Places.CredentialEntry)
-	ws.Index.Listings, ws.Places.Listings = a.listings, a.listings
+	if a.listings != nil { // otherwise the places may be a batch's, and in use
+		ws.Index.Listings, ws.Places.Listings = a.listings, a.listings
+	}
 	warnings := &inbox{texts: loaded.Warnings}
 	kit := &agent.Kit{
 		Settings:  a.settings(loaded),
