@@ -36,9 +36,9 @@ build:
 run: build
 	@bin/sven $(ARGS)
 
-# Many tests wait for a child or a deadline, so more run at once than there are cores.
+# Many tests wait for a child or a deadline, so more run at once than there are cores. The longest package starts first.
 test:
-	$(GO_TEST) -parallel 4 -timeout 20m ./...
+	$(GO_TEST) -p 4 -parallel 6 -timeout 20m ./cmd/sven ./...
 
 # Runs the tests of `make test` again too, against the newest protocol schema.
 e2e:

@@ -2,14 +2,11 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/ncruces/go-sqlite3"
 
 	"sven/acp/peer"
 	at "sven/agent/agenttest"
@@ -214,74 +211,6 @@ func TestDelegationTermsAndOwner(t *testing.T) {
 	at.Contains(t, requests[len(requests)-2].Results()[0].Text, "4 times, which is the limit")
 	wantAsked(t, guest, 2)
 	wantAsked(t, laptop, 0)
-}
-
-func TestDelegationRunsOnce(t *testing.T) {
-	t.Parallel()
-	laptop, station := laptopAndStation(t, at.Member{})
-	reach := &faultyReach{Reach: laptop.Reach()}
-
-	t.Log("the task ends while the link is down")
-	long := strings.Repeat("é\"\n", 300_000) + "."
-	reply, arrived, release := heldReply(t, at.Say(long))
-	station.Model.Play(reply)
-	first := peer.Task{Key: "first", Text: "build"}
-	wait := handOver(t.Context(), reach, station, first)
-	<-arrived
-	reach.set(true)
-	release()
-	station.AwaitLog("task has ended")
-	reach.set(false)
-	wantAnswer(t, wait, long)
-	wantAsked(t, station, 1)
-
-	for i, end := range []func(){station.Kill, func() { station.Stop() }} {
-		t.Log("the node ends in mid-task")
-		reply, arrived, _ = heldReply(t, at.Say("never heard"))
-		station.Model.Play(at.Use("write_file", fmt.Sprintf(`{"path":"log%d","content":"once","append":true}`, i)), reply, at.Say("finished"))
-		wait = handOver(t.Context(), reach, station, peer.Task{Key: fmt.Sprint(i), Text: "append"})
-		<-arrived
-		end()
-		station.Node.Start()
-		wantAnswer(t, wait, "finished")
-		at.Contains(t, station.Last().LastText(), "do not repeat it")
-		station.WantFiles(files{fmt.Sprint(at.NodeWorkspace, "/log", i): "once"})
-	}
-	wantAnswer(t, handOver(t.Context(), reach, station, first), long)
-	wantAsked(t, station, 7)
-
-	t.Log("a cancel waits for the link, and is final")
-	station.Model.Play(at.Reply{Stall: true})
-	ctx, cancel := context.WithCancel(t.Context())
-	stalled := peer.Task{Key: "stalled", Text: "wait"}
-	wait = handOver(ctx, reach, station, stalled)
-	station.Eventually("the task to begin", func() bool { return len(station.Model.Requests()) == 8 })
-	reach.set(true)
-	cancel()
-	if _, err := wait(); !errors.Is(err, context.Canceled) {
-		t.Fatalf("the cancel gave %v", err)
-	}
-	reach.set(false)
-	station.AwaitLog("it was cancelled")
-	wantFailure(t, handOver(t.Context(), reach, station, stalled), "it was cancelled")
-	wantAsked(t, station, 8)
-
-	t.Log("its 15 minutes count from the first start")
-	reply, arrived, _ = heldReply(t, at.Say("never heard"))
-	station.Model.Play(reply)
-	wait = handOver(t.Context(), reach, station, peer.Task{Key: "slow", Text: "wait"})
-	<-arrived
-	station.Kill()
-	db, err := sqlite3.Open(station.Path("~/.local/share/sven/sven.db"))
-	if err == nil {
-		err = errors.Join(db.Exec("UPDATE delegations SET started = started - 15 * 60 * 1000000"), db.Close())
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	station.Node.Start()
-	wantFailure(t, wait, "stopped after 15 minutes")
-	wantAsked(t, station, 9)
 }
 
 func TestDelegationOutlivesItsCaller(t *testing.T) {

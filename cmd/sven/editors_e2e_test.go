@@ -47,3 +47,34 @@ func TestNeovimLoadsTheInstalledPlugin(t *testing.T) {
 		equal(t, w.Start(w.Command("nvim", "--headless", "+lua io.write(tostring(vim.g.loaded_sven ~= nil))", "+quit"))().Stdout, step.loaded)
 	}
 }
+
+func TestEditorsInstallAndUninstall(t *testing.T) {
+	t.Parallel()
+	const acp, mcp = `"args": ["acp", "serve"]`, `"args": ["mcp", "serve"`
+	for name, want := range map[string]map[string]list{
+		"zed":            {"~/.config/zed/settings.json": {"agent_servers", `"type": "custom"`, acp, "context_servers", mcp}},
+		"vscode":         {appSettings("Code/User/settings.json"): {`"acp.agents"`, acp}, appSettings("Code/User/mcp.json"): {`"servers"`, `"type": "stdio"`, mcp}},
+		"jetbrains":      {"~/.jetbrains/acp.json": {"agent_servers", acp}},
+		"cursor":         {cursorSettings: {"mcpServers", mcp + "]"}},
+		"claude-desktop": {appSettings("Claude/claude_desktop_config.json"): {"mcpServers", mcp + `, "--workspace"`}},
+		"nvim":           {"~/.local/share/nvim/site/pack/sven/start/sven/binary-path": nil},
+		"helix":          {"~/.config/helix/languages.toml": {`args = ["lsp", "serve"]`, `["gopls", "golangci-lint-lsp", "sven"]`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := editorWorld(t, nil)
+			expectRun(t, w, 0, list{"editors", "install", name, "--dry-run"}, "+++ ", at.Binary)
+			wantEditorState(t, w, name, "not installed")
+			expectRun(t, w, 0, list{"editors", "install", name}, "created ")
+			expectRun(t, w, 0, list{"editors", "install", name}, "Nothing to change")
+			expectRun(t, w, 0, list{"editors", "uninstall", "--dry-run", name}, "--- ")
+			for file, parts := range want {
+				at.Contains(t, w.Read(file), append(parts, at.Binary)...)
+			}
+			expectRun(t, w, 0, list{"editors", "uninstall", name}, "removed ")
+			for file := range want {
+				equal(t, w.Read(file), at.Absent)
+			}
+		})
+	}
+}

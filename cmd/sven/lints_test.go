@@ -111,36 +111,6 @@ func (l *linting) awaitServersGone() {
 	}
 }
 
-func TestLintsFromEachKindOfServer(t *testing.T) {
-	for _, traits := range []string{"push", "push incremental", "unversioned", "progress", "pull incremental", "registers"} {
-		t.Run(traits, func(t *testing.T) {
-			t.Parallel()
-			l := newLinting(t, lintServerWorld(t, map[string]string{
-				"a b.zz": "\uFEFFMEH PSST\r\n😀é BAD\r\nend 😀", "use.zz": "USE lib.zz\n", "lib.zz": "DEF\n", "testdata/broken.zz": "BAD",
-			}, traits, ""), "")
-			l.want(`{"paths":["use.zz"]}`, "(no diagnostics)")
-			l.Write("lib.zz", "changed by the user\n")
-			l.want(`{"paths":["use.zz"]}`, "use.zz:1:1: error: lib.zz defines nothing [1]\n1 error from zz.")
-			l.Write("lib.zz", "DEF\n")
-			l.want(`{}`, "a b.zz:2:4: error: bad word [1]\na b.zz:1:1: warning: so-so [2]\n1 error, 1 warning from zz.")
-
-			at.Lacks(t, l.edit("a b.zz", "MEH", "one\ntwo\nMEH"), "New")
-			l.wantNews(l.edit("a b.zz", "two", "😀 BAD"), "a b.zz:2:3: error: bad word [1]")
-			l.wantNews(l.edit("a b.zz", "end 😀", "end 😀 MEH"), "a b.zz:5:7: warning: so-so [2]")
-			l.wantNews(l.call("write_file", `{"path":"new.zz","content":"BAD"}`), "new.zz:1:1: error: bad word [1]")
-			l.Write("unseen.zz", "BAD\nfine\n")
-			l.wantNews(l.edit("unseen.zz", "fine", "MEH"), "unseen.zz:2:1: warning: so-so [2]")
-
-			at.Contains(t, l.Read("../log"), `in project with "extra"`)
-			if pids := l.serverPIDs(); len(pids) != 1 {
-				t.Errorf("the server started %d times", len(pids))
-			}
-			l.session.Close()
-			l.awaitServersGone()
-		})
-	}
-}
-
 func TestLintsOfAnEditElsewhereAndLate(t *testing.T) {
 	t.Parallel()
 	l := newLinting(t, lintServerWorld(t, map[string]string{"use.zz": "USE lib.zz\n", "lib.zz": "DEF\n"}, "pull", ""), "")

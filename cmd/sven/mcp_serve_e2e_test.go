@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	at "sven/agent/agenttest"
+	"sven/tools/permission"
 )
 
 // suiteFixtures turns the tools that the conformance suite expects into calls of sven's own.
@@ -108,5 +109,26 @@ func TestServeWorksUnderTheInspector(t *testing.T) {
 		w.Model.Play(write("b.txt", "beta"), at.Say("Written."))
 		at.Contains(t, inspect("tools/call", "--tool-name", "sven_task", "--tool-arg", "prompt=Write"), `"answer": "Written."`)
 		w.WantFiles(files{"b.txt": "beta"})
+	})
+}
+
+func TestServeReadsAsManyLinesAsAsked(t *testing.T) {
+	var text, want strings.Builder
+	for number := 1; number <= 30000; number++ {
+		line := fmt.Sprint("\t\"é\" \\ \x1b line ", number)
+		fmt.Fprintf(&want, "\nL%d:%s", number, line)
+		if text.WriteString(line); number%7000 == 0 {
+			text.WriteString(at.Key + "\r")
+			want.WriteString(permission.Placeholder)
+		}
+		text.WriteString("\n")
+	}
+	inBothEras(t, at.Setup{Files: files{"big": text.String(), "huge": strings.Repeat(strings.Repeat("x", 999)+"\n", 5000)}}, func(t *testing.T, w *at.World, era string) {
+		h := w.Host(era, "")
+		equal(t, len(hostGets(t, h, "read_file", `{"path":"big"}`, "Continue with offset=").Text()) <= 20000, true)
+		equal(t, hostGets(t, h, "read_file", `{"path":"big","limit":50000}`).Text() == want.String()[1:], true)
+		hostGets(t, h, "read_file", `{"path":"big","offset":9999,"limit":2}`, "line 9999\nL10000:", "line 10000\n[The file has 30000 lines. Continue with offset=10001.]")
+		hostGets(t, h, "read_file", `{"path":"big","offset":30001}`, "!", "the last line is 30000")
+		equal(t, len(hostGets(t, h, "read_file", `{"path":"huge","limit":5000}`, "L4000:", "Continue with offset=").Text()) <= 4<<20, true)
 	})
 }

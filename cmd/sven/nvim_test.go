@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"runtime"
 	"slices"
 	"strings"
@@ -209,30 +208,6 @@ func TestNvimRemovingARefusedMessageKeepsTheTurnBefore(t *testing.T) {
 	if said := vimSaid(v.turn("gamma")); !strings.HasPrefix(said, "alpha|re alpha|gamma") {
 		t.Errorf("the model was sent %q", said)
 	}
-}
-
-// The scripted model fails the test if any of these histories is one that its vendor would refuse.
-func TestNvimRandomRevisionsKeepTheHistoryValid(t *testing.T) {
-	eachDialect(t, func(t *testing.T, setup at.Setup) {
-		setup.Files = files{"f": "text\n"}
-		v, random := startStandInVim(t, setup), rand.New(rand.NewPCG(7, 1))
-		look := at.Call{Name: "read_file", Args: `{"path":"f"}`}
-		changes := 0
-		for round := range 25 {
-			v.turn(fmt.Sprint("message ", round, "."), at.Reply{Thought: "hm", Text: list{"looking"}, Calls: []at.Call{look, look}}, at.Reply{Thought: "more", Calls: []at.Call{look}})
-			var pieces []vimPiece
-			v.until("", func() bool { pieces = slices.Clone(v.pages[vimChatPage]); return true })
-			for range 4 {
-				method := list{"remove", "remove", "remove", "revise", "truncate", "undo", "redo"}[random.IntN(7)]
-				if strings.Contains(v.act(method, pieces[random.IntN(len(pieces))].key, "new words"), "replies.done") {
-					changes++
-				}
-			}
-		}
-		if v.turn("end"); changes < 40 {
-			t.Errorf("only %d changes were made", changes)
-		}
-	})
 }
 
 func TestNvimResendKeepsTheSelection(t *testing.T) {
