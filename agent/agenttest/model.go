@@ -107,9 +107,12 @@ func StartModel() *Model {
 // URL is the server's root.
 func (m *Model) URL() string { return m.server.URL }
 
-// Close hangs up on every client and stops the server.
+// HangUp ends every client's connection.
+func (m *Model) HangUp() { m.server.CloseClientConnections() }
+
+// Close hangs up and stops the server.
 func (m *Model) Close() {
-	m.server.CloseClientConnections()
+	m.HangUp()
 	m.server.Close()
 }
 

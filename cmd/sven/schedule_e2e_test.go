@@ -71,6 +71,8 @@ func TestKillsLoseNoHookOrJob(t *testing.T) {
 // nodeHoldings reads what the runtime prints under GODEBUG=gctrace=1,schedtrace=N,scheddetail=1.
 func nodeHoldings(w *at.World, n *at.Node) (heapMB, goroutines, descriptors int) {
 	const samples = 5 // the least of several, since closing takes a moment
+	// The node keeps as many connections as were ever in use at once, which depends on the load.
+	w.Model.HangUp()
 	from := len(n.Log())
 	w.Eventually("the runtime's reports", func() bool { return strings.Count(n.Log()[from:], "SCHED ") > samples })
 	log := n.Log()
