@@ -33,6 +33,7 @@ sven chats import ../chat.md >>../ids
 sven chats delete $(cut -c-36 ../ids)
 sven import sven --dry-run
 sven import sven
+sven import akvan
 sven usage
 sven usage --by conversation --json
 sven logs
@@ -45,6 +46,8 @@ sven skills curator archive
 sven memory list
 sven memory log
 sven memory log 00000007
+sven tool call memory target=user action=add content='Fact $RUN' && sven memory log | head -1 | cut -c-8 >../write
+sven memory revert $(cat ../write)
 sven knowledge list
 sven knowledge check || test $? = 1
 sven permissions list
@@ -76,6 +79,9 @@ sven team create --name t$RUN
 sven team add t$RUN 'A task'
 sven team list
 sven team cancel t$RUN 'A task'
+sven team retry t$RUN 'A task'
+sven team status t$RUN
+sven team stop t$RUN
 sven team init --name file$RUN
 sven team definitions
 sven team cleanup t$RUN --force
@@ -90,6 +96,14 @@ sven tee 'wc -l' 'grep -c Step' <big.go
 head -c 300000 big.go | sven reduce 'Sum it up'
 sven 'Say hello'
 sven --resume $LONG 'Go on'`
+
+// nodeLines need a running node.
+const nodeLines = `sven node status
+sven node sessions
+sven node sessions $LONG
+sven node exec 'Say hello'
+sven schedule run job$RUN
+sven peer list`
 
 // editorRequests are ACP's methods, and prompts in the long chat. The model answers "write" by changing a file.
 // After the first pass the chat is compacted, so the worst time is the one with all of it in the context.
@@ -111,6 +125,7 @@ write
 /context
 /tools
 /help
+/yolo
 /tasks
 /agents
 /schedule
@@ -130,9 +145,8 @@ textDocument/diagnostic {"textDocument":{"uri":"file://$DIR/big.go"}}`
 func commands(b *bench) {
 	stocks := b.stocks()
 	fmt.Println("  from launch to exit")
-	table(stocks, commandLines, func(s stock) func(string) sample {
-		return func(line string) sample { return b.shell(s, line) }
-	})
+	inShell := func(s stock) func(string) sample { return func(line string) sample { return b.shell(s, line) } }
+	table(stocks, commandLines, inShell)
 	fmt.Println("  over ACP")
 	table(stocks, editorRequests, func(s stock) func(string) sample {
 		chat := at.Session{Editor: s.Editor(""), ID: s.longChat}
@@ -153,6 +167,12 @@ func commands(b *bench) {
 		e := s.LanguageClient("")
 		e.Notify("textDocument/didOpen", `{"textDocument":{"uri":"file://%s","languageId":"go","version":0,"text":%s}}`, s.Path("big.go"), at.JSON(s.Read("big.go")))
 		return func(row string) sample { return request(e, row) }
+	})
+	fmt.Println("  beside a node; the CPU time leaves out the node's")
+	table(stocks, nodeLines, func(s stock) func(string) sample {
+		n := s.Node("")
+		s.Env = append(s.Env, "SVEN_NODE_TOKEN="+n.Token)
+		return inShell(s)
 	})
 }
 

@@ -74,6 +74,7 @@ func (s stock) writeHome() {
 	s.Write("~/.config/zed/settings.json", "{\n"+lines(40*s.size, "  // a remark\n  \"setting%d\": {\"enabled\": true},\n")+"}\n")
 	s.Write("~/.gitconfig", "[user]\nname = a\nemail = a@example.com\n[gc]\nauto = 0\n")
 	for i := range 5 * s.size {
+		s.Write(fmt.Sprintf("~/.akvan/skills/old/old-%d/SKILL.md", i), fmt.Sprintf("---\nname: old-%d\ndescription: Does an old job.\n---\nDo it.\n", i))
 		s.Write(fmt.Sprintf("~/.local/share/sven/history/2026-01-02T03-04-05Z_%d.md", i), lines(10, "## User\n\nQuestion %d\n\n## Sven\n\nAn answer\n\n"))
 	}
 }
