@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -170,6 +171,7 @@ func commands(b *bench) {
 	})
 	fmt.Println("  beside a node; the CPU time leaves out the node's")
 	table(stocks, nodeLines, func(s stock) func(string) sample {
+		b.must(os.RemoveAll(s.Path("~/.config/sven/node/token.yaml"))) // a node shows only a new token
 		n := s.Node("")
 		s.Env = append(s.Env, "SVEN_NODE_TOKEN="+n.Token)
 		return inShell(s)
