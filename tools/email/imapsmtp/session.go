@@ -121,10 +121,11 @@ func (a *Account) hangUp() {
 // Await idles on the connection that Arrivals left in the inbox, so that no message falls between the two.
 func (a *Account) Await(ctx context.Context) error {
 	return a.withIMAP(ctx, idleTime+probeTime*6, func(s session) error {
-		if !s.Caps().Has(imap.CapIdle) {
+		caps := s.Caps() // nil if the connection has just dropped
+		if caps != nil && !caps.Has(imap.CapIdle) {
 			return errors.ErrUnsupported
 		}
-		if s.Mailbox() == nil {
+		if caps == nil || s.Mailbox() == nil {
 			return errors.New("the connection dropped")
 		}
 		idle, err := s.Idle()
