@@ -27,8 +27,9 @@ GO_TEST := go test $(RACE) -count=1 -vet=off -toolexec 'env GOGC=400'
 
 FUZZTIME := 1m
 PACKAGES := ./...
+LIMITS := ^TestLimit
 
-.PHONY: build run test e2e fuzz check bench
+.PHONY: build run test e2e limits fuzz check bench
 
 build:
 	CGO_CFLAGS='-O2 -w' go build -tags $(TAGS) -trimpath $(GCFLAGS) -ldflags '$(LDFLAGS)' -o bin/sven ./cmd/sven
@@ -47,6 +48,13 @@ e2e:
 	$(WITH_TOOLS) SVEN_TEST_CORPUS=$(TOOLS)/corpus \
 	SVEN_TEST_ACP_SCHEMA=$(TOOLS)/node_modules/@agentclientprotocol/sdk/schema/v1/schema.json \
 	$(GO_TEST) -timeout 50m -tags e2e ./...
+	$(MAKE) limits
+
+# The release build at its stated limits, under caps on memory and time. Many of these tests only wait for a deadline.
+limits: build
+	.ci/install-e2e $(TOOLS)
+	$(WITH_TOOLS) SVEN_TEST_CAPPED=$(CURDIR)/bin/sven \
+	go test -count=1 -vet=off -parallel 12 -timeout 30m -tags e2e,limits ./cmd/sven -run '$(LIMITS)'
 
 # Go fuzzes one target at a time, and keeps an input that fails in the package's testdata/fuzz.
 fuzz:

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -29,32 +28,6 @@ type T interface {
 	Fatalf(format string, args ...any)
 	Cleanup(func())
 	TempDir() string
-}
-
-// Binary is the sven under test. Main sets it.
-var Binary string
-
-// Main builds sven, with the race detector and compiler flags that the tests have, and runs the tests.
-func Main(m interface{ Run() int }) int {
-	dir, err := os.MkdirTemp("", "sven-binary-")
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	defer os.RemoveAll(dir)
-	Binary = filepath.Join(dir, "sven")
-	args := []string{"build", "-tags", "urfave_cli_no_template", "-ldflags", "-s -w", "-o", Binary}
-	info, _ := debug.ReadBuildInfo()
-	for _, setting := range info.Settings {
-		if setting.Key == "-race" || setting.Key == "-gcflags" {
-			args = append(args, setting.Key+"="+setting.Value)
-		}
-	}
-	if output, err := exec.Command("go", append(args, "sven/cmd/sven")...).CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "building sven: %v\n%s", err, output)
-		return 1
-	}
-	return m.Run()
 }
 
 // Setup describes a World. Its zero value is an empty project with the chat dialect and no sandbox.
@@ -197,6 +170,9 @@ func (w *World) WantFiles(want map[string]string) {
 
 // Command prepares a program to run in the project, with the World's environment.
 func (w *World) Command(program string, args ...string) *exec.Cmd {
+	if program == Binary && capped != "" {
+		program, args = "prlimit", append([]string{memoryCap, timeCap, program}, args...)
+	}
 	if w.namespace != "" {
 		program, args = "nsenter", append([]string{"--net=/run/netns/" + w.namespace, program}, args...)
 	}
