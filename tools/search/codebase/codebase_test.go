@@ -166,3 +166,27 @@ func FuzzQuery(f *testing.F) {
 		}
 	})
 }
+
+func FuzzHitsMissNoWord(f *testing.F) {
+	f.Add("retry environment db", "return retries; getENV envs RETRYAfter env2 dbs db")
+	f.Add("größe размер", "Größe größer Размер")
+	f.Fuzz(func(t *testing.T, query, text string) {
+		if len(strings.ToLower(text)) != len(text) {
+			return // the sieve counts on a letter having one length in both cases
+		}
+		l := newLexicon(query)
+		var want []hit
+		for at := range len(text) {
+			if !startsWord(text, at) {
+				continue
+			}
+			if h := l.match(strings.ToLower(text[at:wordEnd(text, at)])); h.weight > 0 {
+				h.at = at
+				want = append(want, h)
+			}
+		}
+		if got := l.hits([]byte(text)); !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	})
+}

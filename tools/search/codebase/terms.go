@@ -2,6 +2,8 @@ package codebase
 
 import (
 	"iter"
+	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"sync"
@@ -121,8 +123,8 @@ type lexicon struct {
 	terms []string
 	// forms starts with the terms' own stems.
 	forms []form
-	// starts has, for each of a word's first bytes, a bit for each form that it fits.
-	starts [3][256]uint64
+	// misfits has, for each byte and each of a word's first four places, eight bits: the groups of forms that it rules out there.
+	misfits [256]uint32
 	// known has a map for each worker, of the words that it has met.
 	known sync.Pool
 }
@@ -145,16 +147,25 @@ func newLexicon(query string) *lexicon {
 			}
 		}
 	}
-	for i, f := range l.forms {
-		for place := range l.starts {
-			for b := range 256 {
-				if place >= len(f.stem) || byte(b)|0x20 == f.stem[place]|0x20 {
-					l.starts[place][b] |= 1 << i
+	for b := range l.misfits {
+		l.misfits[b] = math.MaxUint32
+		for i, f := range l.forms {
+			for place := range 4 {
+				if f.fits(byte(b), place) {
+					l.misfits[b] &^= 1 << (8*place + i%8)
 				}
 			}
 		}
 	}
 	return l
+}
+
+// fits reports whether a word with the byte at that place may match. An abbreviation may end after three, or with an s.
+func (f form) fits(b byte, place int) bool {
+	if place >= len(f.stem) || f.stem[place] >= utf8.RuneSelf { // beyond ASCII, a capital may differ in any bit
+		return true
+	}
+	return b|0x20 == f.stem[place]|0x20 || place == 3 && (b == 's' || b < 'a' || b > 'z')
 }
 
 // hit is a term in a text.
@@ -184,27 +195,29 @@ func (l *lexicon) hits(text []byte) (hits []hit) {
 	return hits
 }
 
-// nextStart returns the next offset whose three bytes fit a form, or the end. On its own, the loop stays in registers.
+// nextStart returns the next offset where a form may start, or the end. It is the shift-or algorithm, four bytes a step.
+// On its own, the loop stays in registers.
 //
 //go:noinline
 func (l *lexicon) nextStart(text []byte, from int) int {
-	var fitOne, fitTwo uint64
-	for at, b := range text[from:] {
-		if fitTwo&l.starts[2][b] != 0 {
-			return from + at - 2
+	ruledOut, rest := uint64(math.MaxUint64), text[from:]
+	for ; len(rest) >= 4; rest = rest[4:] {
+		ruledOut = ruledOut<<32 | uint64(l.misfits[rest[0]])<<24 | uint64(l.misfits[rest[1]])<<16 |
+			uint64(l.misfits[rest[2]])<<8 | uint64(l.misfits[rest[3]])
+		// These bits are of the four words whose fourth byte has just been seen.
+		if open := ^uint32(ruledOut >> 24); open != 0 {
+			return len(text) - len(rest) - 3 + bits.LeadingZeros32(open)/8
 		}
-		fitOne, fitTwo = l.starts[0][b], fitOne&l.starts[1][b]
 	}
-	return len(text)
+	return max(from, len(text)-len(rest)-3) // the last few are not sieved
 }
 
 // match finds the term that a word is most like. The weight is 0 if there is none.
 func (l *lexicon) match(word string) (best hit) {
-	stemmed := stem(word)
 	for _, f := range l.forms {
 		weight := 0.0
 		switch {
-		case stemmed == f.stem:
+		case strings.HasPrefix(word, f.stem) && stem(word) == f.stem: // the first test is the cheaper
 			weight = f.weight
 		case len(f.stem) > 3 && strings.HasPrefix(word, f.stem), f.weight == 1 && abbreviates(word, l.terms[f.term]):
 			weight = f.weight * partialWeight

@@ -206,7 +206,10 @@ func (r *ranking) read(f *index.File, text []byte) {
 		return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.file.Path, b.file.Path))
 	})
 	if rank < mostScored {
-		in.text = bytes.Clone(text)
+		if len(r.best) == mostScored {
+			in.text = r.best[mostScored-1].text[:0] // it is about to drop out
+		}
+		in.text = append(in.text, text...)
 		r.best = slices.Insert(r.best[:min(len(r.best), mostScored-1)], rank, in)
 	}
 }
