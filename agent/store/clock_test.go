@@ -7,7 +7,8 @@ import (
 
 func TestAClockThatIsAheadIsBelievedAfterADay(t *testing.T) {
 	const day = 24 * time.Hour
-	s, start := New(t.TempDir()), time.Unix(1e9, 0)
+	dir, start := t.TempDir(), time.Unix(1e9, 0)
+	lasting := New(t.TempDir())
 	for i, step := range []struct{ clock, want time.Duration }{
 		{0, 0},
 		{day, 0},
@@ -17,8 +18,10 @@ func TestAClockThatIsAheadIsBelievedAfterADay(t *testing.T) {
 		{100 * day, 2 * day},
 		{101 * day, 100 * day},
 	} {
-		if got := s.settle(start.Add(step.clock)).Sub(start); got != step.want {
-			t.Errorf("step %d gave %v, want %v", i+1, got, step.want)
+		for name, s := range map[string]*Store{"one process": lasting, "a new process": New(dir)} {
+			if got := s.settle(start.Add(step.clock)).Sub(start); got != step.want {
+				t.Errorf("step %d gave %v in %s, want %v", i+1, got, name, step.want)
+			}
 		}
 	}
 }

@@ -35,6 +35,7 @@ var errNewer = errors.New("a newer sven wrote it; upgrade sven")
 type Store struct {
 	dir     string
 	started time.Time
+	clock   readings
 
 	mu         sync.Mutex
 	db         *sql.DB

@@ -40,18 +40,13 @@ func Erase(dir, conversation string) error {
 	})
 }
 
-// Prune removes checkpoints that are older than 30 days, and the oldest beyond
+// Prune removes checkpoints that were older than 30 days at a time, and the oldest beyond
 // 5 GiB. It does nothing if it ran lately or the store is in use.
-func Prune(dir string) error {
+func Prune(dir string, from time.Time) error {
 	// Nothing writes to the lock file, so its time can say when Prune last ran.
 	stamp, err := os.Stat(filepath.Join(dir, formatVersion, "lock"))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && time.Since(stamp.ModTime()).Abs() < pruneEvery {
 		return nil
-	}
-	// Ages count from the last time, so that a clock which is ahead for a while erases nothing.
-	from := time.Now()
-	if err == nil && stamp.ModTime().Before(from) {
-		from = stamp.ModTime()
 	}
 	return prune(dir, from, maxStoreSize)
 }

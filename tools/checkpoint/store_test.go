@@ -89,13 +89,13 @@ func TestPrune(t *testing.T) {
 
 	longAgo := hourAgo.Add(-maxAge - pruneEvery)
 	f.must(os.Chtimes(record[:len(record)-1]+"2", longAgo, longAgo))
-	f.must(Prune(f.dir))
+	f.must(Prune(f.dir, time.Now()))
 	f.equal("ran lately", pruned(), []int64{1})
 	f.must(os.Chtimes(f.dir+"/v1/lock", longAgo, longAgo))
-	f.must(Prune(f.dir))
-	f.equal("after a leap of the clock", pruned(), []int64{1})
+	f.must(Prune(f.dir, longAgo))
+	f.equal("counted from an earlier time", pruned(), []int64{1})
 	f.must(os.Chtimes(f.dir+"/v1/lock", longAgo, time.Now().Add(-pruneEvery)))
-	f.must(Prune(f.dir))
+	f.must(Prune(f.dir, time.Now()))
 	f.equal("by age", pruned(), []int64{1, 2})
 }
 

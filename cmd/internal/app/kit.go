@@ -143,7 +143,7 @@ func (a *App) Equip(id string, options agent.Options) (*agent.Kit, error) {
 	a.addServers(kit, built.loaded, options, built.warn)
 	a.pruning.Do(func() {
 		go func() {
-			if err := checkpoint.Prune(a.checkpointDir()); err != nil { // safe to abandon at exit
+			if err := checkpoint.Prune(a.checkpointDir(), a.Engine.Store.SettledTime()); err != nil { // safe to abandon at exit
 				slog.Warn("old checkpoints were not pruned", "error", err)
 			}
 		}()
