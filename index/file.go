@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sys/unix"
 
+	"sven/index/filestamp"
 	"sven/index/lines"
 	"sven/index/syntax"
 	"sven/index/walk"
@@ -79,10 +80,7 @@ func (f *File) stamp(found walk.Entry) {
 // unsettled returns how long a further write could still leave the file's times as they
 // are, since a file system's clock moves in ticks. Until then its content must not be cached.
 func (f *File) unsettled() time.Duration {
-	tick := 50 * time.Millisecond
-	if f.changed%int64(10*time.Millisecond) == 0 {
-		tick = 2 * time.Second // as on FAT
-	}
+	tick := filestamp.Tick(f.changed)
 	if age := time.Since(time.Unix(0, f.changed)); age.Abs() < tick {
 		return tick - age
 	}

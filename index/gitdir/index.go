@@ -10,16 +10,15 @@ import (
 	"io/fs"
 	"os"
 
-	"golang.org/x/sys/unix"
+	"sven/index/filestamp"
 )
 
 // Stamp changes whenever the index does, which git replaces rather than rewrites.
 func Stamp(dir string) string {
-	var stat unix.Stat_t
-	if dir == "" || unix.Stat(dir+"/index", &stat) != nil {
+	if dir == "" {
 		return ""
 	}
-	return fmt.Sprint(stat.Ino, stat.Size, stat.Ctim.Nano())
+	return fmt.Sprint(filestamp.Of(dir + "/index"))
 }
 
 // Tracked visits each tracked path, and reports whether the index made sense.

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"sven/index/filestamp"
 	"sven/tools/permission"
 )
 
@@ -34,12 +35,7 @@ func lookAt(dir int, name, path string, now time.Time) entry {
 	case format == unix.S_IFREG && st.Size <= maxFileSize:
 		e.kind = file
 	}
-	// Another write within the same tick would leave the stamp as it is.
-	tick := 25 * time.Millisecond
-	if st.Ctim.Nsec == 0 {
-		tick += 2 * time.Second
-	}
-	e.racy = e.ctime >= now.Add(-tick).UnixNano()
+	e.racy = !filestamp.From(&st).Settled(now)
 	return e
 }
 

@@ -7,11 +7,11 @@ import (
 	"io"
 	"runtime/debug"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"sven/index/charset"
+	"sven/index/filestamp"
 	"sven/index/lines"
 )
 
@@ -22,28 +22,19 @@ var errUnsteady = errors.New("it was cut short or rewritten while it was being r
 
 var heads = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// version tells one state of a file from another.
-type version struct {
-	inode         uint64
-	size, changed int64
-}
-
-func versionOf(file lines.Descriptor) (version, error) {
+func versionOf(file lines.Descriptor) (filestamp.Stamp, error) {
 	var stat unix.Stat_t
 	if err := unix.Fstat(int(file), &stat); err != nil {
-		return version{}, err
+		return filestamp.Stamp{}, err
 	}
 	if stat.Mode&unix.S_IFMT != unix.S_IFREG {
-		return version{}, errors.New("it is a pipe, socket or device; name a file or a folder")
+		return filestamp.Stamp{}, errors.New("it is a pipe, socket or device; name a file or a folder")
 	}
-	return version{stat.Ino, stat.Size, stat.Ctim.Nano()}, nil
+	return filestamp.From(&stat), nil
 }
 
-// settled reports whether any later write is sure to give another version, however coarse the disk's clock.
-func (v version) settled() bool { return time.Since(time.Unix(0, v.changed)) > 2*time.Second }
-
 // withFile maps a file for as long as work runs, which must use surviveFaults in any goroutine that it starts.
-func withFile(path string, work func(*text, version) error) error {
+func withFile(path string, work func(*text, filestamp.Stamp) error) error {
 	file, err := lines.Open(path)
 	if err != nil {
 		return err
@@ -66,7 +57,7 @@ func withFile(path string, work func(*text, version) error) error {
 	}
 	t := newText(head.Bytes(), encoding)
 	if !whole {
-		if t.data, err = unix.Mmap(int(file), 0, int(before.size), unix.PROT_READ, unix.MAP_SHARED); err != nil {
+		if t.data, err = unix.Mmap(int(file), 0, int(before.Size), unix.PROT_READ, unix.MAP_SHARED); err != nil {
 			return fmt.Errorf("it cannot be mapped into memory (%w); use grep and read_file, or open a copy", err)
 		}
 		t.mapped = true
@@ -76,7 +67,7 @@ func withFile(path string, work func(*text, version) error) error {
 		return err
 	}
 	// Growth is what logs do, and leaves the mapped part as it was.
-	if after, err := versionOf(file); err != nil || after != before && after.size <= before.size {
+	if after, err := versionOf(file); err != nil || after != before && after.Size <= before.Size {
 		return errUnsteady
 	}
 	return nil

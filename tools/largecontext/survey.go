@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"sven/index"
 	"sven/index/charset"
+	"sven/index/filestamp"
 	"sven/index/lines"
 	"sven/tools"
 	"sven/tools/neat"
@@ -39,7 +41,7 @@ type file struct{ name, real string }
 
 // remembered is what a handle keeps of a file.
 type remembered struct {
-	version
+	version filestamp.Stamp
 	// index is nil if the version could not be trusted.
 	index *lineIndex
 }
@@ -125,8 +127,8 @@ func (v *survey) with(f file, work func(*text) error) error {
 		return work(newText(v.answers.text, charset.Encoding{}))
 	}
 	var now *remembered
-	err := withFile(f.real, func(t *text, current version) error {
-		if now = (&remembered{version: current}); current.settled() {
+	err := withFile(f.real, func(t *text, current filestamp.Stamp) error {
+		if now = (&remembered{version: current}); current.Settled(time.Now()) {
 			now.index = &t.lineIndex
 		}
 		if stored, ok := v.indexes.Load(f.real); ok {
@@ -153,7 +155,7 @@ func (v *survey) with(f file, work func(*text) error) error {
 }
 
 // recall reuses an index only for the very version that it was made of: a file that looks appended to may have been rewritten.
-func (v *survey) recall(f file, t *text, last remembered, current version) {
+func (v *survey) recall(f file, t *text, last remembered, current filestamp.Stamp) {
 	if last.version == current {
 		if last.index != nil {
 			t.lineIndex = *last.index
@@ -162,11 +164,11 @@ func (v *survey) recall(f file, t *text, last remembered, current version) {
 	}
 	how := "changed"
 	switch {
-	case last.inode != current.inode:
+	case last.version.Inode != current.Inode:
 		how = "was replaced"
-	case last.size > current.size:
+	case last.version.Size > current.Size:
 		how = "shrank"
-	case last.size < current.size:
+	case last.version.Size < current.Size:
 		how = "grew"
 	}
 	v.mu.Lock()

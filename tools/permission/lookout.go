@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"sven/index/watch"
-
+	"sven/index/filestamp"
 	"sven/index/pathname"
+	"sven/index/watch"
 )
 
 // Lookout refreshes Secrets only if something may have changed. A refresh looks
@@ -24,14 +24,14 @@ type Lookout struct {
 	roots   map[string]uint64 // to their inodes
 	// files are those that secrets come from, also by a link or from outside the workspace.
 	// Most login files do not exist, and the folder that they would appear in stands for them.
-	files map[string]stamp
+	files map[string]filestamp.Stamp
 	// covered is true if all folders were already watched when the last refresh began.
 	covered bool
 }
 
 // NewLookout watches nothing before the first Refresh.
 func NewLookout(secrets *Secrets) *Lookout {
-	l := &Lookout{secrets: secrets, folders: map[string]bool{}, roots: map[string]uint64{}, files: map[string]stamp{}}
+	l := &Lookout{secrets: secrets, folders: map[string]bool{}, roots: map[string]uint64{}, files: map[string]filestamp.Stamp{}}
 	l.watcher, _ = watch.New() // not every system has one
 	return l
 }
@@ -52,7 +52,7 @@ func (l *Lookout) Refresh() {
 func (l *Lookout) stirred() bool {
 	changed, complete := l.watcher.Changes()
 	for _, root := range l.secrets.places.roots { // no event tells of a root that was moved away
-		if inode := stampOf(root).inode; inode != l.roots[root] {
+		if inode := filestamp.Of(root).Inode; inode != l.roots[root] {
 			l.roots[root], complete = inode, false
 		}
 	}
@@ -61,8 +61,8 @@ func (l *Lookout) stirred() bool {
 	}
 	stirred := !l.covered || !complete || len(changed) > 0
 	for path, known := range l.files {
-		if now := stampOf(path); now != known {
-			l.files[path], stirred = now.settled(), true
+		if now := filestamp.Of(path); now != known {
+			l.files[path], stirred = now.ToRemember(), true
 		}
 	}
 	return stirred
@@ -97,7 +97,7 @@ func (l *Lookout) follow() {
 	}
 	for _, path := range files {
 		if _, known := l.files[path]; !known {
-			l.files[path] = stamp{}
+			l.files[path] = filestamp.Stamp{}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"sven/index/filestamp"
 	"sven/index/pathname"
 )
 
@@ -164,7 +165,7 @@ func under(dir, path string) string {
 
 // tracking is git's answer about some files, good until its index changes.
 type tracking struct {
-	index          stamp
+	index          filestamp.Stamp
 	asked, tracked []string
 }
 
@@ -178,12 +179,12 @@ func (s *surveyor) tracked(home string, files []string) map[string]bool {
 	tracked, answers := map[string]bool{}, map[string]tracking{}
 	for workTree, asked := range byWorkTree {
 		slices.Sort(asked)
-		answer, index := s.repositories[workTree], stampOf(gitDirOf(workTree)+"/index")
-		if index == (stamp{}) {
+		answer, index := s.repositories[workTree], filestamp.Of(gitDirOf(workTree)+"/index")
+		if index == (filestamp.Stamp{}) {
 			continue
 		}
 		if answer.index != index || !slices.Equal(answer.asked, asked) {
-			answer = tracking{index.settled(), asked, gitIn{dir: workTree, home: home}.withContent(asked)}
+			answer = tracking{index.ToRemember(), asked, gitIn{dir: workTree, home: home}.withContent(asked)}
 		}
 		answers[workTree] = answer
 		for _, file := range answer.tracked {

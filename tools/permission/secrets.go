@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"sven/index/charset"
+	"sven/index/filestamp"
 )
 
 // Placeholder stands where a secret was.
@@ -24,7 +25,7 @@ type Secrets struct {
 
 	mu     sync.Mutex
 	values map[string]bool // only grows: an old value may still show in a diff
-	files  map[string]stamp
+	files  map[string]filestamp.Stamp
 
 	longestFirst atomic.Pointer[[]string]
 }
@@ -32,7 +33,7 @@ type Secrets struct {
 // NewSecrets starts from known values and the process environment. It reads
 // credential files at the first Mask or Refresh.
 func NewSecrets(places *Places, environ, known []string) *Secrets {
-	s := &Secrets{places: places, values: map[string]bool{}, files: map[string]stamp{}}
+	s := &Secrets{places: places, values: map[string]bool{}, files: map[string]filestamp.Stamp{}}
 	s.learn(known)
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
@@ -65,8 +66,8 @@ func (s *Secrets) Refresh() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, path := range files {
-		if now := stampOf(path); now != s.files[path] {
-			s.files[path] = now.settled()
+		if now := filestamp.Of(path); now != s.files[path] {
+			s.files[path] = now.ToRemember()
 			text, _ := smallFile(path)
 			s.learn(secretsInFile(filepath.Base(path), text))
 			// A command shows the bytes as they are stored, and the file tools show them decoded.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 
+	"sven/index/filestamp"
 	"sven/index/pathname"
 	"sven/index/walk"
 	"sven/tools/whole"
@@ -36,36 +36,9 @@ type surveyor struct {
 
 type folder struct {
 	path     string
-	stamp    stamp
+	stamp    filestamp.Stamp
 	children []*folder
 	notable  []string // paths with a credential's, an obeyed or a masked name
-}
-
-// stamp changes whenever a file or folder does. Unlike the modification time, no program can set it back.
-type stamp struct {
-	inode   uint64
-	changed int64
-}
-
-func stampOf(path string) stamp {
-	var stat unix.Stat_t
-	if unix.Stat(path, &stat) != nil {
-		return stamp{}
-	}
-	return stamp{stat.Ino, stat.Ctim.Nano()}
-}
-
-// settled returns a stamp that is safe to remember. A second change within one
-// tick of the file system's clock leaves the stamp as it is, so a recent one is not.
-func (s stamp) settled() stamp {
-	tick := 50 * time.Millisecond
-	if s.changed%int64(time.Second) == 0 {
-		tick = 2 * time.Second
-	}
-	if time.Since(time.Unix(0, s.changed)) < tick {
-		return stamp{changed: -1}
-	}
-	return s
 }
 
 // Survey walks the roots on its first call. Later calls re-read only folders that changed.
@@ -137,7 +110,7 @@ func isDevice(path string) bool {
 
 func existing(paths []string) (resolved []string) {
 	for _, path := range paths {
-		if stampOf(path) != (stamp{}) {
+		if filestamp.Of(path) != (filestamp.Stamp{}) {
 			resolved = append(resolved, Resolve(path))
 		}
 	}
@@ -158,9 +131,9 @@ func (s *surveyor) walk(roots []string, listings *walk.Listings) (notable []stri
 }
 
 func (f *folder) collect(notable []string, listings *walk.Listings) []string {
-	if now := stampOf(f.path); now != f.stamp {
-		f.stamp = now.settled()
-		found, _ := listings.Of(f.path, now.inode, now.changed, func() ([]fs.DirEntry, error) { return readFolder(f.path) }) // as in entries
+	if now := filestamp.Of(f.path); now != f.stamp {
+		f.stamp = now.ToRemember()
+		found, _ := listings.Of(f.path, now, func() ([]fs.DirEntry, error) { return readFolder(f.path) }) // as in entries
 		f.take(found)
 	}
 	notable = append(notable, f.notable...)
