@@ -154,7 +154,7 @@ func decoded[Params any](handle func(context.Context, *protocol.Request, Params)
 		var params Params
 		if request.Params != nil {
 			if err := protocol.Decode(request.Params, &params); err != nil {
-				return nil, protocol.Invalidf("bad parameters for %s: %v", request.Method, err)
+				return nil, request.BadParams(err)
 			}
 		}
 		return handle(ctx, request, params)

@@ -185,7 +185,7 @@ func (s *server) notified(request *protocol.Request) error {
 func serve[Params any](ctx context.Context, request *protocol.Request, handler func(ctx context.Context, params *Params, release func()) (any, error)) (any, error) {
 	var params Params
 	if err := wire.Unmarshal(request.Params, &params); err != nil {
-		return nil, protocol.Invalidf("bad parameters for %s: %v", request.Method, err)
+		return nil, request.BadParams(err)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -156,7 +156,7 @@ func (s *server) admit(request *protocol.Request) (*params, error) {
 	}
 	given := &params{}
 	if wrong, ok := errors.AsType[*json.SemanticError](protocol.Decode(request.Params, given)); ok {
-		return nil, protocol.Invalidf("bad parameters for %s: params%s has the wrong type", request.Method, wrong.JSONPointer)
+		return nil, request.BadParams(fmt.Errorf("params%s has the wrong type", wrong.JSONPointer))
 	}
 	var version string
 	if named := given.Meta[wire.MetaKeyProtocolVersion]; named != nil {

@@ -58,3 +58,8 @@ func peerError(err error) error {
 
 // Invalidf refuses a request's parameters.
 func Invalidf(format string, args ...any) error { return Errorf(CodeInvalidParams, format, args...) }
+
+// BadParams refuses a request whose parameters cannot be decoded.
+func (r *Request) BadParams(cause error) error {
+	return Invalidf("bad parameters for %s: %v", r.Method, cause)
+}

@@ -37,7 +37,7 @@ func (c *client) handle(_ context.Context, request *protocol.Request) (any, erro
 func decoded[Params any](request *protocol.Request, use func(*Params) any) (any, error) {
 	var params Params
 	if err := lsp.Unmarshal(request.Params, &params); err != nil {
-		return nil, protocol.Invalidf("bad parameters for %s: %v", request.Method, err)
+		return nil, request.BadParams(err)
 	}
 	return use(&params), nil
 }
