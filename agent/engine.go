@@ -209,13 +209,13 @@ func (e *Engine) Delete(id string) error {
 	return lock.Delete()
 }
 
-// Amended gives a copy of the engine that alters each kit before it is used.
-func (e *Engine) Amended(amend func(*Kit, Options)) *Engine {
+// Amended gives a copy of the engine that alters each conversation's kit before it is used.
+func (e *Engine) Amended(amend func(id string, kit *Kit, options Options)) *Engine {
 	amended := *e
 	amended.Equip = func(id string, options Options) (*Kit, error) {
 		kit, err := e.Equip(id, options)
 		if err == nil {
-			amend(kit, options)
+			amend(id, kit, options)
 		}
 		return kit, err
 	}

@@ -142,7 +142,7 @@ func (r Reviewer) Fix(ctx context.Context, name string, code Excerpt, problems [
 	if len(problems) == 0 {
 		task = "No problem is marked there. Look for clear defects, and fix those. If there is none, change nothing."
 	}
-	engine := r.Engine.Amended(func(kit *agent.Kit, _ agent.Options) { confine(kit) })
+	engine := r.Engine.Amended(func(_ string, kit *agent.Kit, _ agent.Options) { confine(kit) })
 	t, err := r.take(ctx, engine, tools.ModeAgent, "Fix "+name+".\n"+task+"\n\n"+fixing+r.describe(code, problems))
 	return t.answer, err
 }

@@ -164,7 +164,7 @@ func (j *job) open(ctx context.Context) (*agent.Session, error) {
 	}
 	j.tally.Exhausted = j.exhausted
 	options := agent.Options{Dir: j.Workspace(), Mode: j.rights.Mode, Prompt: agent.ClientPrompt{Text: j.role()}, Trusted: j.Trusted, Unattended: true, Tally: &j.tally}
-	engine := j.Engine.Amended(func(kit *agent.Kit, _ agent.Options) { j.confine(kit) })
+	engine := j.Engine.Amended(func(_ string, kit *agent.Kit, _ agent.Options) { j.confine(kit) })
 	id, err := engine.Create(options)
 	if err != nil {
 		return nil, err

@@ -42,22 +42,17 @@ func (a *App) Batch(ctx context.Context, options agent.Options) (engine *agent.E
 	kit.Models.Open = openOnce(kit.Models.Open)
 	b := &batch{kit: kit, baton: checkpoint.NewBaton(), started: started, ready: sync.OnceFunc(func() { kit.Ready(ctx) })}
 	a.batch.Store(kit)
-	engine = new(*a.Engine)
-	engine.Equip = func(id string, options agent.Options) (*agent.Kit, error) {
+	engine = a.Engine.Amended(func(id string, own *agent.Kit, options agent.Options) {
 		if err := engine.Store.SetArchived(id, true); err != nil {
-			return nil, err
+			slog.Warn("a chat of sven map was not archived", "error", err)
 		}
-		own, err := a.Equip(id, options)
-		if err == nil {
-			b.enlist(own, options)
-			closeKit := own.Close
-			own.Close = func() {
-				closeKit()
-				_ = engine.Store.EndLine(id) // without the mark it is only kept for longer
-			}
+		b.enlist(own, options)
+		closeKit := own.Close
+		own.Close = func() {
+			closeKit()
+			_ = engine.Store.EndLine(id) // without the mark it is only kept for longer
 		}
-		return own, err
-	}
+	})
 	var pruning sync.WaitGroup
 	pruning.Go(func() {
 		if err := engine.Store.ForgetLines(ctx, engine.Store.SettledTime().Add(-linesKept)); err != nil {

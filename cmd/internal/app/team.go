@@ -116,7 +116,7 @@ func (a *App) Work(ctx context.Context, w *team.Worker) error {
 	a.seat, a.flags.Config, a.flags.Model, a.flags.MaxIterations = w, w.Config, w.Model, w.MaxSteps
 	w.Mask, w.Lasting = a.LogSettings(w.Team.Dir).Mask, provider.Lasting
 	started := time.Now()
-	w.Engine = a.Engine.Amended(func(kit *agent.Kit, options agent.Options) {
+	w.Engine = a.Engine.Amended(func(_ string, kit *agent.Kit, options agent.Options) {
 		if options.Dir == w.Team.Dir {
 			beWary(kit, started)
 		}
