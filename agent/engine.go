@@ -189,7 +189,17 @@ func (e *Engine) History(id string, emit func(Event)) error {
 }
 
 // Delete erases a conversation and its checkpoints. Close its session first.
-func (e *Engine) Delete(id string) error {
+func (e *Engine) Delete(id string) error { return e.remove(id, (*store.Lock).Delete) }
+
+// Discard is Delete for unattended work that has grown old. It leaves a conversation that a client has open.
+func (e *Engine) Discard(id string) error {
+	if err := e.remove(id, (*store.Lock).Discard); !errors.Is(err, ErrBadValue) {
+		return err
+	}
+	return nil
+}
+
+func (e *Engine) remove(id string, erase func(*store.Lock) error) error {
 	if e.Sharing != nil {
 		if err := e.Sharing.evict(id); err != nil {
 			return err
@@ -206,7 +216,7 @@ func (e *Engine) Delete(id string) error {
 	if err := e.Erase(id); err != nil {
 		return err
 	}
-	return lock.Delete()
+	return erase(lock)
 }
 
 // Amended gives a copy of the engine that alters each conversation's kit before it is used.

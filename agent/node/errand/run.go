@@ -152,27 +152,9 @@ func (r *run) Ask(ctx context.Context, form tools.Form) (tools.Filled, error) {
 func (r *run) prune() error {
 	unused, err := r.engine.Store.PruneErrands(r.Source, store.Retention{Runs: 50, History: 90 * 24 * time.Hour, Keys: 7 * 24 * time.Hour})
 	for _, id := range unused {
-		err = errors.Join(err, r.discard(id))
+		err = errors.Join(err, r.engine.Discard(id))
 	}
 	return err
-}
-
-func (r *run) discard(id string) error {
-	if _, open := r.engine.Sharing.Live()[id]; open { // an old main conversation lingers, or someone is reading this one
-		if err := r.engine.Delete(id); !errors.Is(err, agent.ErrBadValue) {
-			return err
-		}
-		return nil
-	}
-	lock, _, err := r.engine.Store.Lock(id)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	if err := r.engine.Erase(id); err != nil {
-		return err
-	}
-	return lock.Discard()
 }
 
 func (r *run) log(level slog.Level, message string, err error) {

@@ -19,7 +19,7 @@ func (a *App) prunePeerWork(ctx context.Context) error {
 		resting, err := a.Engine.Store.RestingPeerConversations(before)
 		for _, id := range resting {
 			if ctx.Err() == nil {
-				err = errors.Join(err, a.Engine.Delete(id))
+				err = errors.Join(err, a.Engine.Discard(id))
 			}
 		}
 		if err = errors.Join(err, a.Engine.Store.ForgetPeerMessages(before)); err != nil {
