@@ -95,14 +95,12 @@ func do(query string, args ...any) statement { return statement{query, args} }
 
 // together runs statements in one transaction.
 func (s *Store) together(statements ...statement) error {
-	return s.use(func() error {
-		return s.transact(func() error {
-			for _, next := range statements {
-				if _, err := s.exec(next.query, next.args...); err != nil {
-					return err
-				}
+	return s.atomically(func() error {
+		for _, next := range statements {
+			if _, err := s.exec(next.query, next.args...); err != nil {
+				return err
 			}
-			return nil
-		})
+		}
+		return nil
 	})
 }

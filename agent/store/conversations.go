@@ -67,16 +67,14 @@ func (l *Lock) CreateChild(id, dir, title string) (*Lock, error) {
 // It takes the folder, the title, the mark of the archive and the time of creation from the conversation.
 func (s *Store) Import(c Conversation, records []Record) (Conversation, error) {
 	id := uuid.NewString()
-	err := s.use(func() error {
-		return s.transact(func() error {
-			added, err := s.exec(`INSERT INTO conversations (id, dir, extra_dirs, title, archived, created_at, updated_at, source, source_digest)
+	err := s.atomically(func() error {
+		added, err := s.exec(`INSERT INTO conversations (id, dir, extra_dirs, title, archived, created_at, updated_at, source, source_digest)
 				VALUES (?1, ?2, 'null', ?3, ?4, ?5, ?5, ?6, ?7) ON CONFLICT DO NOTHING`,
-				id, c.Dir, c.Title, c.Archived, c.CreatedAt, c.Source.Path, c.Source.Digest)
-			if added == 0 {
-				return err
-			}
-			return s.insert(id, records)
-		})
+			id, c.Dir, c.Title, c.Archived, c.CreatedAt, c.Source.Path, c.Source.Digest)
+		if added == 0 {
+			return err
+		}
+		return s.insert(id, records)
 	})
 	if err != nil {
 		return Conversation{}, err

@@ -39,17 +39,15 @@ func (s *Store) Delegation(peer, key string) (Delegation, error) {
 func (s *Store) BeginDelegation(d *Delegation, dir, title string) error {
 	old := s.SettledTime().Add(-delegationsKept)
 	d.Conversation, d.Started = uuid.NewString(), time.Now().UnixMicro()
-	return s.use(func() error {
-		return s.transact(func() error {
-			_, err := s.exec("INSERT INTO conversations (id, dir, extra_dirs, title, created_at, updated_at) VALUES (?1, ?2, 'null', ?3, ?4, ?4)", d.Conversation, dir, title, d.Started)
-			if err == nil {
-				_, err = s.exec("INSERT INTO delegations (peer, key, conversation, started) VALUES (?, ?, ?, ?)", d.Peer, d.Key, d.Conversation, d.Started)
-			}
-			if err == nil {
-				_, err = s.exec("DELETE FROM delegations WHERE started < ?", old.UnixMicro())
-			}
-			return err
-		})
+	return s.atomically(func() error {
+		_, err := s.exec("INSERT INTO conversations (id, dir, extra_dirs, title, created_at, updated_at) VALUES (?1, ?2, 'null', ?3, ?4, ?4)", d.Conversation, dir, title, d.Started)
+		if err == nil {
+			_, err = s.exec("INSERT INTO delegations (peer, key, conversation, started) VALUES (?, ?, ?, ?)", d.Peer, d.Key, d.Conversation, d.Started)
+		}
+		if err == nil {
+			_, err = s.exec("DELETE FROM delegations WHERE started < ?", old.UnixMicro())
+		}
+		return err
 	})
 }
 

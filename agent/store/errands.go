@@ -70,22 +70,20 @@ func (s *Store) insertErrand(e Errand) error {
 // AddErrand queues an errand, unless one has come under the key, which may be empty. At most limit of its purpose may be open.
 func (s *Store) AddErrand(e Errand, key string, limit int) error {
 	full := false
-	err := s.use(func() error {
-		return s.transact(func() error {
-			if key != "" {
-				if added, err := s.exec("INSERT OR IGNORE INTO errand_keys VALUES (?, ?)", key, e.Due); added == 0 {
-					return err
-				}
-			}
-			open, err := scan(s, one[int], "SELECT count(*) FROM errands WHERE ended = 0 AND purpose = ?", e.Purpose)
-			if err != nil {
+	err := s.atomically(func() error {
+		if key != "" {
+			if added, err := s.exec("INSERT OR IGNORE INTO errand_keys VALUES (?, ?)", key, e.Due); added == 0 {
 				return err
 			}
-			if full = open[0] >= limit; full {
-				return ErrBacklog
-			}
-			return s.insertErrand(e)
-		})
+		}
+		open, err := scan(s, one[int], "SELECT count(*) FROM errands WHERE ended = 0 AND purpose = ?", e.Purpose)
+		if err != nil {
+			return err
+		}
+		if full = open[0] >= limit; full {
+			return ErrBacklog
+		}
+		return s.insertErrand(e)
 	})
 	if full {
 		return ErrBacklog
@@ -95,11 +93,9 @@ func (s *Store) AddErrand(e Errand, key string, limit int) error {
 
 // AddLoneErrand queues an errand, unless one of its Source is open. That one then counts it as missed.
 func (s *Store) AddLoneErrand(e Errand) (added bool, err error) {
-	err = s.use(func() error {
-		return s.transact(func() error {
-			added, err = s.insertLoneErrand(e)
-			return err
-		})
+	err = s.atomically(func() error {
+		added, err = s.insertLoneErrand(e)
+		return err
 	})
 	return added, err
 }
@@ -145,18 +141,16 @@ func (s *Store) Errands(source string, limit int) ([]Errand, error) {
 // PlaceErrand gives an errand its conversation in dir. An isolated one gets a new one, in the archive, where it buries no chat.
 // Others get the main conversation, which goes to the archive and is begun afresh once it has mainEvents.
 func (s *Store) PlaceErrand(e *Errand, dir, title string, mainEvents int) error {
-	return s.use(func() error {
-		return s.transact(func() (err error) {
-			if e.Isolated {
-				e.Conversation, err = s.insertConversationFor(e.Task, dir, title)
-			} else {
-				e.Conversation, err = s.mainConversation(dir, mainEvents)
-			}
-			if err == nil {
-				_, err = s.exec("UPDATE errands SET conversation = ?, isolated = ? WHERE id = ?", e.Conversation, e.Isolated, e.ID)
-			}
-			return err
-		})
+	return s.atomically(func() (err error) {
+		if e.Isolated {
+			e.Conversation, err = s.insertConversationFor(e.Task, dir, title)
+		} else {
+			e.Conversation, err = s.mainConversation(dir, mainEvents)
+		}
+		if err == nil {
+			_, err = s.exec("UPDATE errands SET conversation = ?, isolated = ? WHERE id = ?", e.Conversation, e.Isolated, e.ID)
+		}
+		return err
 	})
 }
 
@@ -204,28 +198,26 @@ type Retention struct {
 func (s *Store) PruneErrands(source string, keep Retention) (unused []string, err error) {
 	settled := s.SettledTime()
 	old := settled.Add(-keep.History).UnixMicro()
-	err = s.use(func() error {
-		return s.transact(func() error {
-			left, err := scan(s, one[string], `DELETE FROM errands WHERE id IN (
+	err = s.atomically(func() error {
+		left, err := scan(s, one[string], `DELETE FROM errands WHERE id IN (
 				SELECT id FROM (SELECT id FROM errands WHERE source = ? AND ended > 0 ORDER BY ended > ?, ended DESC LIMIT 100 OFFSET ?) UNION
 				SELECT id FROM (SELECT id FROM errands WHERE ended BETWEEN 1 AND ? LIMIT 100)) RETURNING conversation`, source, time.Now().UnixMicro(), keep.Runs, old)
-			if err != nil {
-				return err
-			}
-			for _, id := range left {
-				found, err := scan(s, one[string], `SELECT id FROM conversations WHERE id = ?1 AND archived AND NOT title_is_users
+		if err != nil {
+			return err
+		}
+		for _, id := range left {
+			found, err := scan(s, one[string], `SELECT id FROM conversations WHERE id = ?1 AND archived AND NOT title_is_users
 					AND NOT EXISTS (SELECT 1 FROM errands WHERE conversation = ?1)
 					AND (SELECT count(*) FROM events WHERE conversation = ?1 AND kind = 'prompted') <=
 						(SELECT count(*) FROM receipts WHERE conversation = ?1 AND key GLOB '`+ErrandKey+`*')`, id)
-				if unused = append(unused, found...); err != nil {
-					return err
-				}
+			if unused = append(unused, found...); err != nil {
+				return err
 			}
-			if _, err = s.exec("DELETE FROM jobs WHERE next_run = 0 AND NOT paused AND last_run BETWEEN 1 AND ?", old); err == nil {
-				_, err = s.exec("DELETE FROM errand_keys WHERE at < ?", settled.Add(-keep.Keys).UnixMicro())
-			}
-			return err
-		})
+		}
+		if _, err = s.exec("DELETE FROM jobs WHERE next_run = 0 AND NOT paused AND last_run BETWEEN 1 AND ?", old); err == nil {
+			_, err = s.exec("DELETE FROM errand_keys WHERE at < ?", settled.Add(-keep.Keys).UnixMicro())
+		}
+		return err
 	})
 	return unused, err
 }
@@ -237,20 +229,18 @@ func (l *Lock) Discard() error {
 		return err
 	}
 	defer l.remove()
-	return s.use(func() error {
-		return s.transact(func() error {
-			for _, statement := range []string{
-				`INSERT INTO ledger SELECT day, 'unattended', project, model, purpose, requests, input, output, cache_read, cache_write, cost, unpriced
+	return s.atomically(func() error {
+		for _, statement := range []string{
+			`INSERT INTO ledger SELECT day, 'unattended', project, model, purpose, requests, input, output, cache_read, cache_write, cost, unpriced
 				FROM ledger WHERE conversation = ? ON CONFLICT DO UPDATE SET requests = requests + excluded.requests, input = input + excluded.input,
 				output = output + excluded.output, cache_read = cache_read + excluded.cache_read, cache_write = cache_write + excluded.cache_write,
 				cost = cost + excluded.cost, unpriced = unpriced + excluded.unpriced`,
-				"DELETE FROM ledger WHERE conversation = ?", "DELETE FROM conversations WHERE id = ?",
-			} {
-				if _, err := s.exec(statement, l.id); err != nil {
-					return err
-				}
+			"DELETE FROM ledger WHERE conversation = ?", "DELETE FROM conversations WHERE id = ?",
+		} {
+			if _, err := s.exec(statement, l.id); err != nil {
+				return err
 			}
-			return nil
-		})
+		}
+		return nil
 	})
 }

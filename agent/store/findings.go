@@ -102,7 +102,7 @@ func (s *Store) FindingsVersion() (string, error) {
 func (s *Store) Watch(ctx context.Context, changed func()) error {
 	const pause = 50 * time.Millisecond // a turn writes often
 	// The log is written before a commit shows. Whoever gets the write lock after that sees the commit.
-	settle := func() error { return s.use(func() error { return s.transact(func() error { return nil }) }) }
+	settle := func() error { return s.atomically(func() error { return nil }) }
 	if err := settle(); err != nil {
 		return err
 	}

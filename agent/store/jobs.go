@@ -68,25 +68,21 @@ func (s *Store) dropWaiting(id string) error {
 
 // PlanJob stores whether a job is paused, and its times.
 func (s *Store) PlanJob(j Job) error {
-	return s.use(func() error {
-		return s.transact(func() error {
-			if err := s.planJob(j); err != nil || !j.Paused {
-				return err
-			}
-			return s.dropWaiting(j.ID)
-		})
+	return s.atomically(func() error {
+		if err := s.planJob(j); err != nil || !j.Paused {
+			return err
+		}
+		return s.dropWaiting(j.ID)
 	})
 }
 
 // RemoveJob leaves the job's history.
 func (s *Store) RemoveJob(id string) error {
-	return s.use(func() error {
-		return s.transact(func() error {
-			if _, err := s.exec("DELETE FROM jobs WHERE id = ?", id); err != nil {
-				return err
-			}
-			return s.dropWaiting(id)
-		})
+	return s.atomically(func() error {
+		if _, err := s.exec("DELETE FROM jobs WHERE id = ?", id); err != nil {
+			return err
+		}
+		return s.dropWaiting(id)
 	})
 }
 
@@ -141,29 +137,27 @@ func (s *Store) Adopted(file, digest string) (bool, error) {
 // Adopt stores each job of a file whose digest is new, in the form that revise gives if it takes the place of an earlier one.
 func (s *Store) Adopt(file, digest string, jobs []Adoption, revise func(job *Job, earlier Job)) error {
 	const note = "INSERT INTO adoptions VALUES (?1, ?2) ON CONFLICT DO UPDATE SET digest = ?2 WHERE digest != ?2"
-	return s.use(func() error {
-		return s.transact(func() error {
-			for _, job := range jobs {
-				changed, err := s.exec(note, job.ID, job.Digest)
-				if err != nil {
-					return err
-				}
-				if changed == 0 {
-					continue
-				}
-				earlier, err := scan(s, (*Job).columns, selectJobs+"WHERE id = ?", job.ID)
-				if err != nil {
-					return err
-				}
-				if len(earlier) > 0 {
-					revise(&job.Job, earlier[0])
-				}
-				if err := s.putJob(job.Job); err != nil {
-					return err
-				}
+	return s.atomically(func() error {
+		for _, job := range jobs {
+			changed, err := s.exec(note, job.ID, job.Digest)
+			if err != nil {
+				return err
 			}
-			_, err := s.exec(note, file, digest)
-			return err
-		})
+			if changed == 0 {
+				continue
+			}
+			earlier, err := scan(s, (*Job).columns, selectJobs+"WHERE id = ?", job.ID)
+			if err != nil {
+				return err
+			}
+			if len(earlier) > 0 {
+				revise(&job.Job, earlier[0])
+			}
+			if err := s.putJob(job.Job); err != nil {
+				return err
+			}
+		}
+		_, err := s.exec(note, file, digest)
+		return err
 	})
 }

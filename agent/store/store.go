@@ -180,6 +180,11 @@ func (s *Store) exec(query string, args ...any) (int64, error) {
 	return result.RowsAffected()
 }
 
+// atomically is use for work that is stored whole or not at all.
+func (s *Store) atomically(work func() error) error {
+	return s.use(func() error { return s.transact(work) })
+}
+
 func (s *Store) transact(work func() error) error {
 	if _, err := s.exec("BEGIN IMMEDIATE"); err != nil {
 		return err

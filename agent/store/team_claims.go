@@ -45,15 +45,13 @@ func (s *Store) RenewClaims(team int64, claim string, lease int64) error {
 // SettleTeamTask stores the State, Outcome, Head and Revision that its holder has given a task, and reports
 // false if its Claim no longer holds. The state pending hands the task back, and counts as no loss.
 func (s *Store) SettleTeamTask(t TeamTask) (settled bool, err error) {
-	err = s.use(func() error {
-		return s.transact(func() error {
-			count, err := s.exec(`UPDATE team_tasks SET state = ?, outcome = ?, head = ?, revision = ?, stranger = stranger OR ?, updated = ?, claim = ''
+	err = s.atomically(func() error {
+		count, err := s.exec(`UPDATE team_tasks SET state = ?, outcome = ?, head = ?, revision = ?, stranger = stranger OR ?, updated = ?, claim = ''
 				WHERE seq = ? AND state = 'in_progress' AND claim = ?`, string(t.State), t.Outcome, t.Head, t.Revision, t.Stranger, t.Updated, t.Seq, t.Claim)
-			if settled = count > 0; settled && t.State == TaskCompleted {
-				_, err = s.exec("UPDATE team_tasks SET unmet = unmet - 1 WHERE seq IN (SELECT task FROM team_needs WHERE needs = ?)", t.Seq)
-			}
-			return err
-		})
+		if settled = count > 0; settled && t.State == TaskCompleted {
+			_, err = s.exec("UPDATE team_tasks SET unmet = unmet - 1 WHERE seq IN (SELECT task FROM team_needs WHERE needs = ?)", t.Seq)
+		}
+		return err
 	})
 	return settled && err == nil, err
 }

@@ -95,16 +95,14 @@ func (s *Store) teamNeeds(team int64) (map[int64][]int64, error) {
 
 // AddTeamTask reports false if the board has the most tasks that it may.
 func (s *Store) AddTeamTask(team int64, t TeamTask, needs []int64, most int) (added bool, err error) {
-	err = s.use(func() error {
-		return s.transact(func() error {
-			seq, err := scan(s, one[int64], `INSERT INTO team_tasks (team, id, title, description, assigned_to, created_by, created, updated, stranger, rights)
+	err = s.atomically(func() error {
+		seq, err := scan(s, one[int64], `INSERT INTO team_tasks (team, id, title, description, assigned_to, created_by, created, updated, stranger, rights)
 				SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, ?9 WHERE (SELECT count(*) FROM team_tasks WHERE team = ?1) < ?10 RETURNING seq`,
-				team, t.ID, t.Title, t.Description, t.AssignedTo, t.CreatedBy, t.Created, t.Stranger, t.Rights, most)
-			if added = len(seq) > 0; !added {
-				return err
-			}
-			return s.addNeeds(seq[0], needs)
-		})
+			team, t.ID, t.Title, t.Description, t.AssignedTo, t.CreatedBy, t.Created, t.Stranger, t.Rights, most)
+		if added = len(seq) > 0; !added {
+			return err
+		}
+		return s.addNeeds(seq[0], needs)
 	})
 	return added, err
 }
@@ -125,29 +123,27 @@ func (s *Store) addNeeds(task int64, needs []int64) error {
 // task is held or completed, or was revised meanwhile.
 func (s *Store) ReviseTeamTask(team int64, t TeamTask, needs []int64, check func(map[int64][]int64) error) (revised bool, err error) {
 	var objection error
-	err = s.use(func() error {
-		return s.transact(func() error {
-			if needs != nil {
-				all, err := s.teamNeeds(team)
-				if err != nil {
-					return err
-				}
-				all[t.Seq] = slices.Clone(needs)
-				if objection = check(all); objection != nil {
-					return nil //nolint:nilerr // it is no fault of the database's
-				}
+	err = s.atomically(func() error {
+		if needs != nil {
+			all, err := s.teamNeeds(team)
+			if err != nil {
+				return err
 			}
-			count, err := s.exec(`UPDATE team_tasks SET description = ?, assigned_to = ?, rights = ?, stranger = stranger OR ?, updated = ?,
+			all[t.Seq] = slices.Clone(needs)
+			if objection = check(all); objection != nil {
+				return nil //nolint:nilerr // it is no fault of the database's
+			}
+		}
+		count, err := s.exec(`UPDATE team_tasks SET description = ?, assigned_to = ?, rights = ?, stranger = stranger OR ?, updated = ?,
 				state = 'pending', losses = 0, revision = revision + 1 WHERE seq = ? AND revision = ? AND state NOT IN ('in_progress', 'completed')`,
-				t.Description, t.AssignedTo, t.Rights, t.Stranger, t.Updated, t.Seq, t.Revision)
-			if revised = count > 0; !revised || needs == nil {
-				return err
-			}
-			if _, err := s.exec("DELETE FROM team_needs WHERE task = ?", t.Seq); err != nil {
-				return err
-			}
-			return s.addNeeds(t.Seq, needs)
-		})
+			t.Description, t.AssignedTo, t.Rights, t.Stranger, t.Updated, t.Seq, t.Revision)
+		if revised = count > 0; !revised || needs == nil {
+			return err
+		}
+		if _, err := s.exec("DELETE FROM team_needs WHERE task = ?", t.Seq); err != nil {
+			return err
+		}
+		return s.addNeeds(t.Seq, needs)
 	})
 	return revised, cmp.Or(objection, err)
 }

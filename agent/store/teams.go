@@ -107,26 +107,22 @@ func (s *Store) CloseMember(team int64, life, reason string) error {
 
 // RetireMember notes that a life has ended. A task that it still held is lost for that reason.
 func (s *Store) RetireMember(team int64, life, reason string, now int64) error {
-	return s.use(func() error {
-		return s.transact(func() error {
-			if _, err := s.loseTasks(team, now, reason, "claim = ?5", life); err != nil {
-				return err
-			}
-			_, err := s.exec("UPDATE team_members SET life = '', pid = 0, closed = iif(closed = '', ?, closed) WHERE team = ? AND life = ?", reason, team, life)
+	return s.atomically(func() error {
+		if _, err := s.loseTasks(team, now, reason, "claim = ?5", life); err != nil {
 			return err
-		})
+		}
+		_, err := s.exec("UPDATE team_members SET life = '', pid = 0, closed = iif(closed = '', ?, closed) WHERE team = ? AND life = ?", reason, team, life)
+		return err
 	})
 }
 
 // ChargeMember adds to the tokens of a member and its team.
 func (s *Store) ChargeMember(team int64, name string, tokens int) error {
-	return s.use(func() error {
-		return s.transact(func() error {
-			if _, err := s.exec("UPDATE teams SET tokens = tokens + ? WHERE id = ?", tokens, team); err != nil {
-				return err
-			}
-			_, err := s.exec("UPDATE team_members SET tokens = tokens + ? WHERE team = ? AND name = ?", tokens, team, name)
+	return s.atomically(func() error {
+		if _, err := s.exec("UPDATE teams SET tokens = tokens + ? WHERE id = ?", tokens, team); err != nil {
 			return err
-		})
+		}
+		_, err := s.exec("UPDATE team_members SET tokens = tokens + ? WHERE team = ? AND name = ?", tokens, team, name)
+		return err
 	})
 }

@@ -63,22 +63,20 @@ func (s *Store) Unembedded(like Vector, limit int) ([]Memory, error) {
 // SetVectors replaces the vectors of memories with others, all of one model and size.
 func (s *Store) SetVectors(ids []int64, vectors []Vector) error {
 	space := vectors[0].space()
-	return s.use(func() error {
-		return s.transact(func() error {
-			if err := s.moveSketches(ids, space, vectors); err != nil {
+	return s.atomically(func() error {
+		if err := s.moveSketches(ids, space, vectors); err != nil {
+			return err
+		}
+		for i, id := range ids {
+			changed, err := s.exec("UPDATE memories SET space = ? WHERE id = ?", space, id)
+			if changed > 0 {
+				_, err = s.exec("REPLACE INTO memory_vectors VALUES (?, ?, ?)", id, space, vectors[i].quantized())
+			}
+			if err != nil {
 				return err
 			}
-			for i, id := range ids {
-				changed, err := s.exec("UPDATE memories SET space = ? WHERE id = ?", space, id)
-				if changed > 0 {
-					_, err = s.exec("REPLACE INTO memory_vectors VALUES (?, ?, ?)", id, space, vectors[i].quantized())
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		}
+		return nil
 	})
 }
 
