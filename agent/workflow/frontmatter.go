@@ -10,6 +10,7 @@ import (
 	"github.com/goccy/go-yaml/parser"
 
 	"sven/agent/frontmatter"
+	"sven/tools/spelling"
 )
 
 // The YAML parser's cost grows with the square of its input.
@@ -72,11 +73,7 @@ func (f *header) reportSyntax(text string, err error) {
 		line = min(max(syntax.GetToken().Position.Line, 1), strings.Count(text, "\n"))
 		cause, _, _ = strings.Cut(syntax.GetMessage(), " at [") // a place counted from the wrong line
 	}
-	remedy := "check the indentation, and quote values that hold punctuation"
-	if strings.Contains("\n"+text, "\n\t") {
-		remedy = "indent with spaces, not tabs"
-	}
-	f.report(f.opened+line, Fatal, "the frontmatter is not valid YAML (%s); %s", cause, remedy)
+	f.report(f.opened+line, Fatal, "the frontmatter is not valid YAML (%s); %s", cause, spelling.YAMLRemedy(text))
 }
 
 func (f *header) set(line int, key string, node ast.Node) {

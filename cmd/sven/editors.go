@@ -12,7 +12,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"sven/editors"
-	"sven/index/pathname"
+	"sven/mcp"
 	"sven/tools/permission"
 )
 
@@ -114,7 +114,7 @@ func editorSetup(command *cli.Command) (setup editors.Setup, err error) {
 // asWorkspace gives a folder's absolute path, or nothing if sven could not work there.
 func asWorkspace(home, dir string) string {
 	dir, err := filepath.Abs(dir)
-	if err != nil || !pathname.IsDir(dir) || len(permission.NewPlaces(home, []string{dir}, nil, nil).Roots()) == 0 {
+	if err != nil || mcp.CheckWorkspace(home, dir) != nil {
 		return ""
 	}
 	return dir

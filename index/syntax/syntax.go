@@ -2,7 +2,10 @@
 // docs/languages.md says what it finds, and how to add a language.
 package syntax
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // Version changes whenever results would. A test ties it to the queries and the samples.
 const Version = "835abe96"
@@ -62,3 +65,6 @@ func Parse(path string, source []byte) File {
 	o.read(text)
 	return o.file()
 }
+
+// FullName puts the container, if there is one, before the name.
+func (s Symbol) FullName() string { return strings.TrimPrefix(s.Container+"."+s.Name, ".") }

@@ -91,10 +91,7 @@ func (s *server) masker() func(string) string {
 		}
 	}
 	return func(text string) string {
-		for _, secret := range secrets {
-			text = strings.ReplaceAll(text, secret, permission.Placeholder)
-		}
-		return s.mask(text)
+		return s.mask(permission.MaskValues(text, secrets))
 	}
 }
 

@@ -16,10 +16,6 @@ const maxCandidates = 10
 
 func (s *snapshot) symbols() []syntax.Symbol { return syntax.Parse(s.path, []byte(s.text)).Symbols }
 
-func fullName(symbol syntax.Symbol) string {
-	return strings.TrimPrefix(symbol.Container+"."+symbol.Name, ".")
-}
-
 // dotted evens out the ways to write a name, such as (*T).f, T::f and T#f(), and puts a dot in front.
 func dotted(name string) string {
 	parts := strings.FieldsFunc(strings.ReplaceAll(name, "(*", ""), func(r rune) bool { return strings.ContainsRune(`.:#\()$ `, r) })
@@ -37,7 +33,7 @@ func (s *snapshot) choose(symbols []syntax.Symbol, wanted string) (syntax.Symbol
 	name = dotted(name)
 	var named, found []syntax.Symbol
 	for _, symbol := range symbols {
-		if !strings.HasSuffix(dotted(fullName(symbol)), name) {
+		if !strings.HasSuffix(dotted(symbol.FullName()), name) {
 			continue
 		}
 		named = append(named, symbol)
@@ -85,7 +81,7 @@ func nearest(symbols []syntax.Symbol, wanted string) []syntax.Symbol {
 func candidates(symbols []syntax.Symbol) string {
 	var out strings.Builder
 	for _, symbol := range symbols[:min(len(symbols), maxCandidates)] {
-		fmt.Fprintf(&out, "\n%s:%d (%s, %s)", fullName(symbol), symbol.NameLine, symbol.Kind, edit.Name([]edit.Span{{First: symbol.Line, Last: symbol.EndLine}}))
+		fmt.Fprintf(&out, "\n%s:%d (%s, %s)", symbol.FullName(), symbol.NameLine, symbol.Kind, edit.Name([]edit.Span{{First: symbol.Line, Last: symbol.EndLine}}))
 	}
 	if len(symbols) > maxCandidates {
 		fmt.Fprintf(&out, "\nand %d more", len(symbols)-maxCandidates)

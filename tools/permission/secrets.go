@@ -100,7 +100,12 @@ func (s *Secrets) Mask(text string) string {
 	if s.longestFirst.Load() == nil {
 		s.Refresh()
 	}
-	for _, value := range *s.longestFirst.Load() {
+	return MaskValues(text, *s.longestFirst.Load())
+}
+
+// MaskValues replaces each of the values in text with Placeholder, in their order.
+func MaskValues(text string, values []string) string {
+	for _, value := range values {
 		text = strings.ReplaceAll(text, value, Placeholder)
 	}
 	return text

@@ -35,10 +35,7 @@ func (a *App) LogSettings(dir string) logs.Settings {
 		secrets = append(secrets, slices.DeleteFunc(node.Loaded.Secrets(), func(secret string) bool { return len(secret) < shortestSecret })...)
 	}
 	return logs.Settings{Level: logging.Level, MaxSizeMB: logging.MaxSizeMB, Backups: logging.BackupCount, Console: logging.Console, Node: node != nil, Mask: func(text string) string {
-		for _, secret := range secrets {
-			text = strings.ReplaceAll(text, secret, permission.Placeholder)
-		}
-		return settings.Mask(text)
+		return settings.Mask(permission.MaskValues(text, secrets))
 	}}
 }
 

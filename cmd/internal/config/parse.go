@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"sven/tools/neat"
+	"sven/tools/spelling"
 )
 
 const (
@@ -63,13 +64,7 @@ func syntaxFault(file, text string, err error) error {
 	if !ok || syntax.GetToken() == nil {
 		return fmt.Errorf("%s: not valid YAML; check the indentation, quotes and brackets", file)
 	}
-	remedy := "check the indentation, and quote values that hold punctuation"
-	if strings.Contains(text, "\n\t") || strings.Contains(text, " \t") {
-		remedy = "indent with spaces, not tabs"
-	} else if strings.Contains(text, ":\u00a0") || strings.Contains(text, "\u00a0:") {
-		remedy = "a colon has a no-break space beside it, as text copied from a web page does; use ordinary spaces"
-	}
-	return fault(file, syntax.GetToken().Position.Line, "not valid YAML (%s); %s", printable(syntax.GetMessage()), remedy)
+	return fault(file, syntax.GetToken().Position.Line, "not valid YAML (%s); %s", printable(syntax.GetMessage()), spelling.YAMLRemedy(text))
 }
 
 // builder turns the parser's tree into nodes.

@@ -151,7 +151,7 @@ func chiefSymbols(f *index.File, symbols []syntax.Symbol) landmark {
 		case symbol.Kind == "method":
 			c.obscurity = 1 + obscurities[symbol.Container]
 		default:
-			c.size = max(c.size, members[fullName(symbol)])
+			c.size = max(c.size, members[symbol.FullName()])
 		}
 		switch {
 		case symbol.Public:
@@ -161,7 +161,7 @@ func chiefSymbols(f *index.File, symbols []syntax.Symbol) landmark {
 			c.obscurity += 2
 		}
 		if symbol.Kind != "module" {
-			obscurities[fullName(symbol)] = c.obscurity
+			obscurities[symbol.FullName()] = c.obscurity
 		}
 		candidates = append(candidates, c)
 	}

@@ -154,7 +154,7 @@ func isComment(line string) bool {
 func enclosing(outline syntax.File, line int) string {
 	for _, symbol := range slices.Backward(outline.Symbols) {
 		if symbol.Line <= line && line <= symbol.EndLine && line != symbol.NameLine {
-			return "  [in " + fullName(symbol) + "]"
+			return "  [in " + symbol.FullName() + "]"
 		}
 	}
 	return ""

@@ -60,10 +60,6 @@ func lineRange(symbol syntax.Symbol) string {
 	return strconv.Itoa(symbol.Line)
 }
 
-func fullName(symbol syntax.Symbol) string {
-	return strings.TrimPrefix(symbol.Container+"."+symbol.Name, ".")
-}
-
 // head is a symbol's signature, after its name if the signature lacks that.
 func (s *search) head(symbol syntax.Symbol) string {
 	text := Signature(symbol, s.ws.Secrets)
