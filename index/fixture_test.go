@@ -2,7 +2,6 @@ package index
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"testing"
 
 	"sven/index/lines"
+	"sven/index/testkit"
 )
 
 // fixture is a project, and a pool of its own.
@@ -47,8 +47,7 @@ func (f *fixture) path(name string) string { return filepath.Join(f.root, name) 
 
 func (f *fixture) write(name, text string) {
 	f.Helper()
-	f.check(os.MkdirAll(filepath.Dir(f.path(name)), 0o755))
-	f.check(os.WriteFile(f.path(name), []byte(text), 0o644))
+	testkit.WriteFile(f, f.path(name), text, 0o644)
 }
 
 func source(name string) string { return "package p\n\nfunc " + name + "() {}\n" }

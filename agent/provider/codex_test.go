@@ -4,13 +4,13 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"sven/agent/model"
+	"sven/index/testkit"
 )
 
 func codexToken(account string, life time.Duration) string {
@@ -24,10 +24,7 @@ func codexFile(token string) string {
 
 func saveUnder(t *testing.T, dir, name, content string) {
 	t.Helper()
-	file := filepath.Join(dir, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o600)); err != nil {
-		t.Fatal(err)
-	}
+	testkit.WriteFile(t, filepath.Join(dir, name), content, 0o600)
 }
 
 func TestCodexChoosesItsCredentials(t *testing.T) {

@@ -42,6 +42,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		for _, to := range fields[1:] {
 			wrong := strings.HasPrefix(to, "sven/") && top(to) != top(from) && !slices.Contains(strings.Fields(mayImport[top(from)]), top(to)) ||
 				from == "sven/agent" && slices.Contains(strings.Fields("node team headless workflow provider"), strings.TrimPrefix(to, "sven/agent/")) ||
+				to == "sven/index/testkit" && from != "sven/agent/agenttest" ||
 				to == "sven/cmd/internal/reference" || // only tests may, which keeps it out of the binary
 				to == "sven/agent/agenttest" && from != "sven/cmd/bench"
 			wrong = wrong && (from != "sven/agent/node/channels/signal" || to != "sven/protocol") // signal-cli speaks JSON-RPC

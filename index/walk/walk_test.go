@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"sven/index/testkit"
 )
 
 // plant makes a tree, with a home folder of its own beside it, and returns its root.
@@ -30,8 +32,7 @@ func plant(t *testing.T, files map[string]string) string {
 
 func write(t *testing.T, path, text string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, os.WriteFile(path, []byte(text), 0o644))
+	testkit.WriteFile(t, path, text, 0o644)
 }
 
 func must(t *testing.T, err error) {

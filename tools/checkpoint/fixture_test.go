@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"sven/index/testkit"
 	"sven/tools/permission"
 )
 
@@ -77,8 +78,7 @@ func (f *fixture) sh(script string) string {
 
 func (f *fixture) write(name, text string) {
 	f.Helper()
-	f.must(os.MkdirAll(filepath.Dir(f.path(name)), 0o755))
-	f.must(os.WriteFile(f.path(name), []byte(text), 0o644))
+	testkit.WriteFile(f, f.path(name), text, 0o644)
 }
 
 func (f *fixture) read(name string) string {

@@ -2,12 +2,12 @@ package files
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
 
+	"sven/index/testkit"
 	"sven/tools"
 	"sven/tools/permission"
 )
@@ -43,8 +43,7 @@ func (b *bench) must(err error) {
 
 func (b *bench) put(name, content string) {
 	b.Helper()
-	b.must(os.MkdirAll(filepath.Dir(b.Abs(name)), 0o755))
-	b.must(os.WriteFile(b.Abs(name), []byte(content), 0o644))
+	testkit.WriteFile(b, b.Abs(name), content, 0o644)
 }
 
 func (b *bench) holds(name, want string) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"sven/index/pathname"
+	"sven/index/testkit"
 )
 
 // world is a home folder with a project in it.
@@ -47,8 +48,7 @@ func (w *world) must(err error) {
 }
 
 func (w *world) write(name, text string) {
-	w.must(os.MkdirAll(filepath.Dir(w.path(name)), 0o755))
-	w.must(os.WriteFile(w.path(name), []byte(text), 0o644))
+	testkit.WriteFile(w, w.path(name), text, 0o644)
 }
 
 func (w *world) link(target, name string) { w.must(os.Symlink(target, w.path(name))) }

@@ -7,22 +7,16 @@ import (
 	"strings"
 	"testing"
 
-	"sven/tools/permission"
-
 	"sven/index/pathname"
+	"sven/index/testkit"
+	"sven/tools/permission"
 )
 
 func newSandbox(t *testing.T, files map[string]string) (s *Sandbox, home string) {
 	t.Helper()
 	home = permission.Resolve(t.TempDir())
 	for name, text := range files {
-		path := filepath.Join(home, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		testkit.WriteFile(t, filepath.Join(home, name), text, 0o644)
 	}
 	s = New(permission.NewPlaces(home, []string{home + "/project"}, nil, nil), home+"/cache", t.TempDir())
 	t.Cleanup(s.Close)

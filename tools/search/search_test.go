@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"sven/index"
+	"sven/index/testkit"
 	"sven/tools"
 	"sven/tools/files"
 	"sven/tools/permission"
@@ -25,10 +26,7 @@ func workspace(t *testing.T, contents map[string]string) *tools.Workspace {
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_CONFIG_HOME", "")
 	for name, text := range contents {
-		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
-			t.Fatal(err)
-		}
+		testkit.WriteFile(t, filepath.Join(dir, name), text, 0o644)
 	}
 	places := permission.NewPlaces(home, []string{dir}, nil, nil)
 	ix := index.NewPool(t.TempDir()).Open(dir, places.CredentialEntry)

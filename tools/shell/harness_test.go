@@ -3,7 +3,6 @@ package shell
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"sven/index/testkit"
 	"sven/tools"
 	"sven/tools/chans"
 	"sven/tools/permission"
@@ -55,12 +55,7 @@ func (r *rig) open(dir string) {
 
 func (r *rig) write(path, text string) {
 	r.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		r.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-		r.Fatal(err)
-	}
+	testkit.WriteFile(r, path, text, 0o644)
 }
 
 func (r *rig) prepare(name string, a args) (*tools.Action, error) {
@@ -131,19 +126,10 @@ func (r *rig) handle(text string) string {
 	return handle
 }
 
-func (r *rig) eventually(what string, holds func() bool) {
-	r.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("never happened: %s", what)
-		}
-	}
-}
-
 // awaitOutput returns all of a command's output once it holds part.
 func (r *rig) awaitOutput(handle, part string) (text string) {
 	r.Helper()
-	r.eventually(part, func() bool {
+	testkit.Eventually(r, part, func() bool {
 		text = r.call("buf_read", args{"handle": handle, "start_line": 1, "end_line": 1000}).Text
 		return strings.Contains(text, part)
 	})
@@ -164,7 +150,7 @@ func (r *rig) witness() <-chan struct{} {
 
 func (r *rig) awaitClosed(c <-chan struct{}) {
 	r.Helper()
-	r.eventually("all processes end", func() bool { return chans.Closed(c) })
+	testkit.Eventually(r, "all processes end", func() bool { return chans.Closed(c) })
 }
 
 type writerFunc func([]byte)

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"testing"
 
+	"sven/index/testkit"
 	"sven/tools"
 	"sven/tools/permission"
 )
@@ -130,7 +131,7 @@ var guards = map[string]func(*rig){
 		body, _ := io.ReadAll(response.Body)
 		r.want(string(body), "hello")
 		r.call("process", args{"action": "kill", "handle": handle})
-		r.eventually("the port is free", func() bool {
+		testkit.Eventually(r, "the port is free", func() bool {
 			listener, err := net.Listen("tcp", free.Listener.Addr().String())
 			return err == nil && listener.Close() == nil
 		})
@@ -145,7 +146,7 @@ var guards = map[string]func(*rig){
 		r.fails("touch .git/hooks/x", "path:.git/config", "path:.")
 		r.fails("git config core.pager less")
 		r.ok("true", "path:~/unused/deep", "path:~/.gitconfig/impossible")
-		r.eventually("the unused path is removed", func() bool {
+		testkit.Eventually(r, "the unused path is removed", func() bool {
 			_, err := os.Stat(r.home + "/unused")
 			return err != nil
 		})

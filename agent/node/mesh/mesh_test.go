@@ -14,6 +14,8 @@ import (
 	"github.com/libp2p/go-libp2p/core/protocol"
 	circuit "github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/proto"
 	"github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/relay"
+
+	"sven/index/testkit"
 )
 
 const echo = "/test/echo"
@@ -62,11 +64,7 @@ func start(t *testing.T, s *Settings) *Mesh {
 
 func eventually(t *testing.T, happened func() bool) {
 	t.Helper()
-	for until := time.Now().Add(time.Minute); !happened(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(until) {
-			t.Fatal("gave up waiting")
-		}
-	}
+	testkit.Eventually(t, "the condition", happened)
 }
 
 func wantEcho(t *testing.T, reach Reach, id string, size int, signature string) {

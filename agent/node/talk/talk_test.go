@@ -16,6 +16,7 @@ import (
 
 	"sven/agent/node/mesh"
 	"sven/agent/store"
+	"sven/index/testkit"
 )
 
 // link joins two exchanges, which have no agents, by pipes.
@@ -70,11 +71,7 @@ func do(t *testing.T, x *Exchange, r Request) Outcome {
 
 func eventually(t *testing.T, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !happened(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("it did not happen")
-		}
-	}
+	testkit.Eventually(t, "the condition", happened)
 }
 
 func TestALostReceiptLeavesOneMessage(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"sven/cmd/internal/config"
+	"sven/index/testkit"
 )
 
 // configuredApp has a user's configuration, and no key in its environment.
@@ -21,10 +22,7 @@ func configuredApp(t testing.TB, text string) (*App, *config.Loaded) {
 		}
 	}
 	home := t.TempDir()
-	file := filepath.Join(home, ".config/sven/config.yaml")
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil || os.WriteFile(file, []byte(text), 0o600) != nil {
-		t.Fatal("cannot write", file)
-	}
+	testkit.WriteFile(t, filepath.Join(home, ".config/sven/config.yaml"), text, 0o600)
 	a := &App{home: home}
 	loaded, err := a.UserConfig()
 	if err != nil {

@@ -2,9 +2,10 @@ package config
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"sven/index/testkit"
 )
 
 func TestAdoptingKeepsAFilesLayout(t *testing.T) {
@@ -18,9 +19,7 @@ func TestAdoptingKeepsAFilesLayout(t *testing.T) {
 	} {
 		source := Source{Dir: t.TempDir(), Home: t.TempDir(), Getenv: func(string) (string, bool) { return "", false }}
 		file := source.fileToChange()
-		if os.MkdirAll(filepath.Dir(file), 0o700) != nil || os.WriteFile(file, []byte(before), 0o600) != nil {
-			t.Fatal("cannot write", file)
-		}
+		testkit.WriteFile(t, file, before, 0o600)
 		err := Adopter{Source: source}.Set(t.Context(), "web.searxng.port", "9")
 		if got, _ := os.ReadFile(file); string(got) != want || (err != nil) != (before == want) {
 			t.Errorf("%q became %q, %v; want %q", before, got, err, want)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
+
+	"sven/index/testkit"
 )
 
 const (
@@ -38,8 +40,7 @@ func setUp(t testing.TB, files, env texts) Source {
 
 func write(t testing.TB, path, text string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	testkit.WriteFile(t, path, text, 0o600)
 }
 
 func must(t testing.TB, err error) {

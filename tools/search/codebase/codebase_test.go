@@ -3,7 +3,6 @@ package codebase
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"testing"
 
 	"sven/index"
+	"sven/index/testkit"
 	"sven/tools"
 	"sven/tools/permission"
 )
@@ -20,13 +20,7 @@ const secret = "tok-8c1f5e7a9d24b6c3e0f7"
 func project(t testing.TB, files map[string]string) *tools.Workspace {
 	dir := permission.Resolve(t.TempDir())
 	for name, text := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		testkit.WriteFile(t, filepath.Join(dir, name), text, 0o644)
 	}
 	places := permission.NewPlaces(t.TempDir(), []string{dir}, nil, nil)
 	ws := &tools.Workspace{Dir: dir, Places: places, Secrets: permission.NewSecrets(places, nil, []string{secret}), OutputLimit: 20000}
