@@ -19,11 +19,14 @@ LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 LUALS := $(TOOLS)/luals
 WITH_TOOLS := PATH="$(TOOLS)/bin:$(TOOLS)/node_modules/.bin:$(TOOLS)/conda/bin:$$PATH"
 
-# Under the race detector SQLite, which is translated C, costs more than all the rest of a turn.
-RACE := -race -gcflags='github.com/ncruces/go-sqlite3-wasm/...=-race=false -d=checkptr=0'
+# Under the race detector SQLite, which is translated C, costs more than all the rest of a turn, and jsonschema's init
+# a third of a launch. Only a library that takes no locks can be left out: in another, the detector would see false races.
+UNWATCHED := github.com/ncruces/go-sqlite3-wasm github.com/santhosh-tekuri/jsonschema
+# GOFLAGS also reaches the tests' own build of sven.
+RACE := GOFLAGS="$$GOFLAGS $(UNWATCHED:%='-gcflags=%/...=-race=false -d=checkptr=0')" go test -race
 # The tests drive a binary that they build, so Go's cache cannot tell when they are stale. `make check` does the vetting.
 # The linker, which runs for each package, is a fifth quicker when it collects less garbage.
-GO_TEST := go test $(RACE) -count=1 -vet=off -toolexec 'env GOGC=400'
+GO_TEST := $(RACE) -count=1 -vet=off -toolexec 'env GOGC=400'
 
 FUZZTIME := 1m
 PACKAGES := ./...

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 )
 
 // capped names a build to test as it is, under the caps. The race detector's own memory would not fit them.
@@ -20,7 +21,10 @@ const (
 // Binary is the sven under test. Main sets it.
 var Binary string
 
-// Main builds sven, with the race detector and compiler flags that the tests have, and runs the tests.
+// raceEnv spares a build with the race detector its sleep at exit, and the collections of a short run.
+var raceEnv []string
+
+// Main builds sven, with the race detector if the tests have it, and runs the tests.
 func Main(m interface{ Run() int }) int {
 	if capped != "" {
 		Binary = capped
@@ -35,10 +39,9 @@ func Main(m interface{ Run() int }) int {
 	Binary = filepath.Join(dir, "sven")
 	args := []string{"build", "-tags", "urfave_cli_no_template", "-ldflags", "-s -w", "-o", Binary}
 	info, _ := debug.ReadBuildInfo()
-	for _, setting := range info.Settings {
-		if setting.Key == "-race" || setting.Key == "-gcflags" {
-			args = append(args, setting.Key+"="+setting.Value)
-		}
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+		raceEnv = []string{"GORACE=atexit_sleep_ms=0", "GOGC=400"}
 	}
 	if output, err := exec.Command("go", append(args, "sven/cmd/sven")...).CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "building sven: %v\n%s", err, output)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -74,11 +75,11 @@ func NewWorld(t T, setup Setup) *World {
 	w.Configure(setup.Config)
 	absent := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(absent.Close)
-	w.Env = append([]string{
-		"HOME=" + w.Home, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "SCRIPTED_KEY=" + Key, "GORACE=atexit_sleep_ms=0",
+	w.Env = slices.Concat([]string{
+		"HOME=" + w.Home, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "SCRIPTED_KEY=" + Key,
 		// Nothing may look for a server that the test did not start.
 		"OLLAMA_HOST=" + absent.URL, "LMSTUDIO_BASE_URL=" + absent.URL, "AWS_EC2_METADATA_DISABLED=true",
-	}, setup.Env...)
+	}, raceEnv, setup.Env)
 	if !setup.Sandbox {
 		w.Write("../bin/bwrap", "#!/bin/sh\necho 'bwrap: No permissions to create a new namespace' >&2\nexit 1\n")
 		w.Env = append(w.Env, "SVEN_BWRAP="+w.Path("../bin/bwrap"))

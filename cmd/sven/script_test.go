@@ -38,7 +38,8 @@ func TestHeadlessScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-				err, code := ts.Exec(at.Binary, args[1:]...), 0
+				cmd := world(ts).Command(at.Binary, args[1:]...)
+				err, code := ts.Exec(cmd.Path, cmd.Args[1:]...), 0
 				if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 					code, err = exit.ExitCode(), nil
 				}
