@@ -60,6 +60,7 @@ type Model struct {
 	calls            int
 	lenient, keyless bool
 	quirks           Quirks
+	hearsReviews     bool
 }
 
 // wire is the server's side of a dialect.
@@ -223,6 +224,10 @@ func (m *Model) next(request *Request, offersTools bool) Reply {
 	reply := Say("ok")
 	var script func(Request) Reply
 	m.locked(func() {
+		// A review comes after a pause in any long chat, where it would take a reply that is meant for a turn.
+		if request.IsReview() && !m.hearsReviews {
+			return
+		}
 		if !offersTools {
 			m.side, reply = append(m.side, request), Say("Scripted title")
 			if len(m.asides) > 0 {

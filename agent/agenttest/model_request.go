@@ -32,6 +32,9 @@ type Request struct {
 	quirks Quirks
 }
 
+// IsReview reports whether the request is of the background review. Only a World whose Config times the reviews records them.
+func (r Request) IsReview() bool { return strings.HasPrefix(r.System, "You look back over a chat") }
+
 // Message is one side's turn. Results belong to the user's.
 type Message struct {
 	Role string

@@ -73,6 +73,7 @@ func NewWorld(t T, setup Setup) *World {
 		}
 	})
 	w.Configure(setup.Config)
+	w.Model.locked(func() { w.Model.hearsReviews = strings.Contains(setup.Config, "nudge_interval") })
 	absent := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(absent.Close)
 	w.Env = slices.Concat([]string{

@@ -24,7 +24,7 @@ func builder(t *testing.T) *at.World {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w.Env = append(os.Environ(), "HOME="+w.Home, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_CACHE_HOME=", "SUDO_USER=", "MAKEFLAGS=")
+	w.Env = append(os.Environ(), "HOME="+w.Home, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_CACHE_HOME=", "SUDO_USER=", "MAKEFLAGS=", "GOFLAGS=")
 	for i, value := range strings.Split(strings.TrimSpace(string(caches)), "\n") {
 		w.Env = append(w.Env, list{"GOCACHE=", "GOMODCACHE=", "GOPATH=", "GOENV="}[i]+value)
 	}

@@ -8,18 +8,14 @@ import (
 	at "sven/agent/agenttest"
 )
 
-func isLearning(request at.Request) bool {
-	return strings.HasPrefix(request.System, "You look back over a chat")
-}
-
 func learningRequests(w *at.World) []at.Request {
-	return slices.DeleteFunc(slices.Clone(w.Model.Requests()), func(request at.Request) bool { return !isLearning(request) })
+	return slices.DeleteFunc(slices.Clone(w.Model.Requests()), func(request at.Request) bool { return !request.IsReview() })
 }
 
 // scriptLearning gives each review these replies.
 func scriptLearning(w *at.World, script ...at.Reply) {
 	w.Model.Script(func(request at.Request) at.Reply {
-		if step := len(request.Messages) / 2; isLearning(request) && step < len(script) {
+		if step := len(request.Messages) / 2; request.IsReview() && step < len(script) {
 			return script[step]
 		}
 		return at.Say("ok")
