@@ -1,5 +1,6 @@
 # Without help templates the binary is 10 MB smaller, and uses 4 MB less memory.
-TAGS := urfave_cli_no_template
+# noasm reaches only a library that would ask the CPU for its features at each launch, which is slow in a virtual machine.
+TAGS := urfave_cli_no_template,noasm
 LDFLAGS := -s -w -funcalign=16
 # Inlining makes these packages 2 MB larger, and none of them is where a turn spends its time.
 COLD := sven/cmd sven/agent/node sven/agent/team sven/tools/gdb sven/tools/email sven/tools/calendar sven/tools/oauth \
