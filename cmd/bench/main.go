@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing"
 	"time"
 
 	at "sven/agent/agenttest"
@@ -33,10 +34,11 @@ func main() {
 		{"email", mailListing},
 		{"peers", delegation},
 		{"messages", directMessages}, {"rooms", rooms},
-		{"commands", commands}, {"tools", everyTool},
+		{"commands", onStocks(commandTables)}, {"methods", onStocks(methodTables)}, {"tools", onStocks(toolTables)}, {"untimed", reportUntimed},
 	}
 	binary := flag.String("sven", "bin/sven", "the binary to measure")
 	flag.Parse()
+	failed := false
 	for _, suite := range suites {
 		if flag.NArg() > 0 && !slices.Contains(flag.Args(), suite.name) {
 			continue
@@ -48,19 +50,50 @@ func main() {
 		b.must(exec.Command("cp", *binary, at.Binary).Run())
 		suite.run(b)
 		b.finish()
+		failed = failed || b.failed
+	}
+	if failed {
+		os.Exit(1)
 	}
 }
 
 // bench is to a suite what testing.T is to a test.
-type bench struct{ cleanups []func() }
+type bench struct {
+	// TB is nil. It lets the tests' stand-ins take a bench, and they use only the methods below.
+	testing.TB
+	cleanups           []func()
+	attempting, failed bool
+}
+
+type failure string
 
 func (b *bench) Helper()                           {}
 func (b *bench) Cleanup(cleanup func())            { b.cleanups = append(b.cleanups, cleanup) }
 func (b *bench) Errorf(format string, args ...any) { log.Fatalf(format, args...) }
 
 func (b *bench) Fatalf(format string, args ...any) {
+	if b.attempting {
+		panic(failure(fmt.Sprintf(format, args...)))
+	}
 	b.finish()
 	log.Fatalf(format, args...)
+}
+
+// attempt lets the suite go on after a step that fails.
+func (b *bench) attempt(name string, step func()) {
+	defer func() {
+		b.attempting = false
+		switch cause := recover().(type) {
+		case nil:
+		case failure:
+			b.failed = true
+			log.Printf("FAILED: %s: %s", name, cause)
+		default:
+			panic(cause)
+		}
+	}()
+	b.attempting = true
+	step()
 }
 
 func (b *bench) TempDir() string {

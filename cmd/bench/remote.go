@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/http/httptest"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -31,13 +30,10 @@ func remoteTools(b *bench) {
 
 func (b *bench) echoServer(version string) (url string) {
 	s := server.NewMCPServer("echo", "1")
-	s.AddTool(mcp.NewTool("echo", mcp.WithString("text")), func(_ context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		return mcp.NewToolResultText(request.GetString("text", "")), nil
-	})
-	site := httptest.NewServer(server.NewStreamableHTTPServer(s, server.WithStreamableHTTPProtocolVersions(version)))
-	b.Cleanup(func() {
-		site.CloseClientConnections()
-		site.Close()
-	})
-	return site.URL
+	s.AddTool(mcp.NewTool("echo", mcp.WithString("text")), echo)
+	return b.site(server.NewStreamableHTTPServer(s, server.WithStreamableHTTPProtocolVersions(version)))
+}
+
+func echo(_ context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	return mcp.NewToolResultText(request.GetString("text", "")), nil
 }

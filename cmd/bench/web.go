@@ -17,25 +17,16 @@ type fetchArgs struct {
 
 // webPages times web_fetch over MCP, from a server on loopback. Each fetch downloads and converts the whole page.
 func webPages(b *bench) {
-	const section = `<h2>Reading a file<a href="#read">¶</a></h2><p>The <a href="/api/open">open</a> call gives a <code>File</code>, which <em>must</em> be closed.
-<ul><li>It fails if the file is missing.<li>It follows links.</ul><pre><code class="language-go">file, err := os.Open(name)</code></pre>
-<table><tr><th>Flag<th>Meaning<tr><td>O_RDONLY<td>Only read</table>`
-	page := func(size int) string {
-		return "<title>Manual</title><main>" + strings.Repeat(section, size/len(section))
-	}
 	w := at.NewWorld(b, at.Setup{Sandbox: true, Unchecked: true, Env: []string{"AKVAN_ALLOW_PRIVATE_URLS=true"}})
 	h := b.svenHost(w, at.OldEra)
 	defer h.close()
 	for i, c := range []struct{ name, kind, body string }{
 		{"plain text of 20 KB", "text/plain", strings.Repeat("It follows links.\n", 1100)},
-		{"HTML of 20 KB", "text/html", page(20e3)}, {"HTML of 500 KB", "text/html", page(500e3)}, {"HTML of 5 MB", "text/html", page(5e6)},
+		{"HTML of 20 KB", "text/html", htmlPage(20e3)}, {"HTML of 500 KB", "text/html", htmlPage(500e3)}, {"HTML of 5 MB", "text/html", htmlPage(5e6)},
 		{"PDF of 10 pages", "application/pdf", manual(10)}, {"PDF of 200 pages", "application/pdf", manual(200)}, {"PDF of 2,000 pages", "application/pdf", manual(2000)},
 	} {
 		path := fmt.Sprint("/page/", i)
-		w.Model.Handle("GET "+path, func(out http.ResponseWriter, _ *http.Request) {
-			out.Header().Set("Content-Type", c.kind)
-			_, _ = io.WriteString(out, c.body) // the fetch would fail
-		})
+		servePage(w, path, c.kind, c.body)
 		fetch := func(offset int) []time.Duration {
 			return repeat(3, func() time.Duration {
 				took, text := h.call("web_fetch", fetchArgs{strings.TrimSuffix(w.Model.URL(), "/v1") + path, offset})
@@ -47,6 +38,20 @@ func webPages(b *bench) {
 		reportTime("  reading on", fetch(5000)...)
 	}
 	report("peak resident memory, without the converter's process", peakMB(h.cmd.Process.Pid), "MB")
+}
+
+func servePage(w *at.World, path, kind, body string) {
+	w.Model.Handle("GET "+path, func(out http.ResponseWriter, _ *http.Request) {
+		out.Header().Set("Content-Type", kind)
+		_, _ = io.WriteString(out, body) // the fetch would fail
+	})
+}
+
+func htmlPage(size int) string {
+	const section = `<h2>Reading a file<a href="#read">¶</a></h2><p>The <a href="/api/open">open</a> call gives a <code>File</code>, which <em>must</em> be closed.
+<ul><li>It fails if the file is missing.<li>It follows links.</ul><pre><code class="language-go">file, err := os.Open(name)</code></pre>
+<table><tr><th>Flag<th>Meaning<tr><td>O_RDONLY<td>Only read</table>`
+	return "<title>Manual</title><main>" + strings.Repeat(section, size/len(section))
 }
 
 // manual is a PDF with 50 lines on a page, and all pages in one list.
