@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -99,13 +100,42 @@ func TestMatrix(t *testing.T) {
 	talkOnMatrix(t, startMatrixStandIn(t))
 }
 
+func matrixConfig(url string) string {
+	return fmt.Sprintf("channels: {matrix: {homeserver: %q, allowed_users: ['@alice:localhost'], username: sven, password: %s}}", url, matrixPassword)
+}
+
+func TestMatrixAfterAFirstStartWithTheClockAhead(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(startMatrixStandIn(t))
+	t.Cleanup(server.Close)
+	w := roomWorld(t)
+	registerOnMatrix(t, server.URL, "sven")
+	room := registerOnMatrix(t, server.URL, "alice").invite(matrixBot)
+	room.say("history")
+	node := w.Node(matrixConfig(server.URL))
+	node.AwaitLog("the channel is connected")
+	room.say("hello")
+	awaitShown(w, room.shown, "heard hello.")
+	node.Stop()
+	alter(t, w, "UPDATE channel_cursors SET value = value + 365 * 86400000 WHERE name LIKE '%began'")
+
+	// More follows the message than a sync holds, so that only its time says whether it is from before the first start.
+	room.say("buried")
+	for range 11 {
+		room.send("m.room.message", matrixObject{"msgtype": "m.notice", "body": "filler"})
+	}
+	node.Start()
+	awaitShown(w, room.shown, "heard buried.")
+	at.Lacks(t, roomPrompts(w), "history")
+}
+
 func TestMatrixLogsInAgain(t *testing.T) {
 	t.Parallel()
 	var requests roomLog
 	url := flakyMatrix(t, startMatrixStandIn(t), &requests)
 	w := roomWorld(t)
 	bot, room := registerOnMatrix(t, url, "sven"), registerOnMatrix(t, url, "alice").invite(matrixBot)
-	node := w.Node(fmt.Sprintf("channels: {matrix: {homeserver: %q, allowed_users: ['@alice:localhost'], username: sven, password: %s}}", url, matrixPassword))
+	node := w.Node(matrixConfig(url))
 	node.AwaitLog("the channel is connected")
 	held, arrived, release := heldChatReply(t, at.Say("Under way."))
 	w.Model.Play(held)

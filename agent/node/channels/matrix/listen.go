@@ -67,8 +67,12 @@ func (a *adapter) Listen(ctx context.Context, inbox channels.Inbox) error {
 		return err
 	}
 	l := &listener{login: login, rooms: a.Rooms, cursors: cursors, listed: map[string]bool{}, told: map[string]bool{}, rosters: map[string]roster{}}
-	if l.began, _ = strconv.ParseInt(cursors[l.cursor("began")], 10, 64); l.began == 0 || l.began > time.Now().UnixMilli() {
-		l.began = time.Now().UnixMilli()
+	now := time.Now().UnixMilli()
+	if l.began, _ = strconv.ParseInt(cursors[l.cursor("began")], 10, 64); l.began == 0 {
+		l.began = now
+	} else if l.began > now {
+		// The clock was wrong, or is. Taking the present would drop what came while the node was down; the rooms' cursors keep out their history.
+		l.began = 1
 	}
 	if err := l.joinListed(ctx); err != nil {
 		return err
