@@ -36,6 +36,9 @@ func (d *Definition) Check() (err error) {
 	if len(d.Members) > maxMembers || d.MaxActive > maxMembers {
 		return fmt.Errorf("%s: a team can have at most %d members, and so can max_active", d.At, maxMembers)
 	}
+	if len(d.Goal) > maxText {
+		return fmt.Errorf("%s: %w", d.At, tooLong("the goal"))
+	}
 	var names []string
 	for i := range d.Members {
 		member := &d.Members[i]
