@@ -3,6 +3,7 @@ package channels
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,7 +17,7 @@ func (m message) forwarded() bool { return m.Quote != nil && m.Quote.Forwarded }
 // transcript gives a voice note's words, and shows the sender what was heard. By now the message has been
 // read for a command and for an answer to a question, so a transcript is neither.
 func (c *chat) transcript(ctx context.Context, m message, audio []byte) agent.Block {
-	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	ctx, cancel := context.WithTimeoutCause(ctx, callLimit, errors.New("transcribing it took over two minutes; send a shorter one, or write"))
 	defer cancel()
 	words, err := c.settings.Transcribe(ctx, audio)
 	switch {

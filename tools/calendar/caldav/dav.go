@@ -56,7 +56,7 @@ func (c *Client) send(ctx context.Context, method string, to *url.URL, body stri
 // exchange lets read take from a successful answer as it arrives. The reply has what is left.
 // It follows redirects itself: net/http would turn the method into GET, and trust other ports and subdomains.
 func (c *Client) exchange(ctx context.Context, method string, to *url.URL, body string, header http.Header, read func(io.Reader)) (reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no whole answer came in %.0f minutes", timeout.Minutes()))
 	defer cancel()
 	for range mostRedirects {
 		if err := c.admit(to); err != nil {
