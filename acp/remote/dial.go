@@ -86,6 +86,8 @@ func (n Node) caller() (caller, error) {
 	return c, nil
 }
 
+const largestAnswer = 128 << 20
+
 // Get reads one of the node's routes, whose path is escaped.
 func (n Node) Get(ctx context.Context, path string) ([]byte, error) {
 	c, err := n.caller()
@@ -108,7 +110,11 @@ func (n Node) Get(ctx context.Context, path string) ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, n.explain(nil, response)
 	}
-	return io.ReadAll(response.Body)
+	answer, err := io.ReadAll(io.LimitReader(response.Body, largestAnswer+1))
+	if len(answer) > largestAnswer {
+		return nil, fmt.Errorf("the node's answer is over %d MiB; use `sven chats export` on the node's machine", largestAnswer>>20)
+	}
+	return answer, err
 }
 
 // Dial attaches to a door of the node.
