@@ -175,8 +175,11 @@ func (s *WhatsApp) serve(w http.ResponseWriter, r *http.Request) {
 
 func (s *WhatsApp) upload(r *http.Request, body []byte) (any, error) {
 	file, mediaType, err := formFile(r, body, "file")
-	file.Kind = map[string]string{"image/png": "image", "image/jpeg": "image", "text/plain": "document", "application/pdf": "document"}[mediaType]
-	if err != nil || file.Kind == "" || r.FormValue("messaging_product") != "whatsapp" || file.Kind == "image" && len(file.Data) > 5<<20 {
+	file.Kind = map[string]string{
+		"image/png": "image", "image/jpeg": "image", "video/mp4": "video", "audio/mpeg": "audio", "text/plain": "document", "application/pdf": "document",
+	}[mediaType]
+	mebibytes := map[string]int{"image": 5, "video": 16, "audio": 16, "document": 100}[file.Kind]
+	if err != nil || file.Kind == "" || r.FormValue("messaging_product") != "whatsapp" || len(file.Data) > mebibytes<<20 {
 		return nil, cmp.Or(err, fmt.Errorf("no such upload of %s is taken", mediaType))
 	}
 	return map[string]string{"id": s.keep(file)}, nil
@@ -192,6 +195,7 @@ type whatsAppMessage struct {
 	Typing           struct{ Type string } `json:"typing_indicator"`
 	Text             struct{ Body string }
 	Image            struct{ ID string }
+	Video, Audio     struct{ ID string }
 	Document         struct{ ID, Filename string }
 	Interactive      struct {
 		Type   string
@@ -269,7 +273,7 @@ func (s *WhatsApp) bubble(m whatsAppMessage) (bubble Bubble, err error) {
 			err = fmt.Errorf("there must be 1 to %d choices", mostRows)
 		}
 	default:
-		if bubble = s.media[m.Image.ID+m.Document.ID]; bubble.Kind != m.Type {
+		if bubble = s.media[m.Image.ID+m.Video.ID+m.Audio.ID+m.Document.ID]; bubble.Kind != m.Type {
 			err = errors.New("the media is not of the message's type")
 		}
 	}

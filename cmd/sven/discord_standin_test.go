@@ -35,6 +35,8 @@ type discordStandIn struct {
 	shown roomLog
 	// deaf has the next connection answer nothing.
 	deaf atomic.Bool
+	// sessionsUsed is how many of the day's 1,000 are gone.
+	sessionsUsed atomic.Int64
 
 	mu       sync.Mutex
 	socket   *websocket.Conn
@@ -57,7 +59,8 @@ func startDiscordStandIn(t *testing.T, contentIntent bool) *discordStandIn {
 	})
 	for pattern, handle := range map[string]func(*http.Request) (int, any){
 		"GET /gateway/bot": func(*http.Request) (int, any) {
-			return 200, discordgo.GatewayBotResponse{URL: s.URL + "/socket", SessionStartLimit: discordgo.SessionInformation{Remaining: 999}}
+			sessions := discordgo.SessionInformation{Remaining: 1000 - int(s.sessionsUsed.Load()), ResetAfter: 3600_000}
+			return 200, discordgo.GatewayBotResponse{URL: s.URL + "/socket", SessionStartLimit: sessions}
 		},
 		"POST /users/@me/channels": func(r *http.Request) (int, any) {
 			var body map[string]string

@@ -92,6 +92,17 @@ func TestTeammatesKilledAtAnyMoment(t *testing.T) {
 	}
 }
 
+// freezeMember tries again if it has caught the process inside a write, which would hold up the database.
+func freezeMember(t *testing.T, w *at.World, pid int) {
+	for {
+		signalMember(t, pid, syscall.SIGSTOP)
+		if w.Run("", "team", "create", "--name", "probe").Code == 0 {
+			break
+		}
+		signalMember(t, pid, syscall.SIGCONT)
+	}
+}
+
 func TestAHungTeammateLosesItsTask(t *testing.T) {
 	w := teamWorld(t, at.Setup{}, "lease_secs: 3\n"+teammates(2)+"tasks: [{title: x}]")
 	var requests atomic.Int64
@@ -106,14 +117,7 @@ func TestAHungTeammateLosesItsTask(t *testing.T) {
 	teamSays(t, w, 0, "start", "t")
 	w.Eventually("the request", func() bool { return requests.Load() > 0 })
 	pid := holderOf(t, w, "x")
-	// A process that is frozen inside a write would hold up the database.
-	for {
-		signalMember(t, pid, syscall.SIGSTOP)
-		if w.Run("", "team", "create", "--name", "probe").Code == 0 {
-			break
-		}
-		signalMember(t, pid, syscall.SIGCONT)
-	}
+	freezeMember(t, w, pid)
 	close(frozen)
 	at.Contains(t, teamSays(t, w, 0, "watch", "t"), "in time")
 	signalMember(t, pid, syscall.SIGCONT)
