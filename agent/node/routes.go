@@ -87,8 +87,7 @@ func (s *Server) limited(handler http.Handler) http.Handler {
 			http.Error(w, fmt.Sprintf("The body is over %d bytes, the node's http.max_body_bytes.", s.settings.MaxBody), http.StatusRequestEntityTooLarge)
 			return
 		}
-		r.Body = http.MaxBytesReader(w, r.Body, s.settings.MaxBody)
-		handler.ServeHTTP(w, r)
+		http.MaxBytesHandler(handler, s.settings.MaxBody).ServeHTTP(w, r)
 	})
 }
 
@@ -101,6 +100,8 @@ func (s *Server) underLockout(handler http.Handler) http.Handler {
 			http.Error(w, "Too many wrong tokens came from this address. Try again in "+seconds+" s.", http.StatusTooManyRequests)
 			return
 		}
+		// A copy, since the server tells from its own request's body whether the client still waits for leave to send it.
+		r = r.WithContext(r.Context())
 		r.Body = lockableBody{r.Body, func() bool { return s.lockout.left(source, time.Now()) > 0 }}
 		handler.ServeHTTP(refusalWatcher{w, func() {
 			if s.lockout.fail(source, time.Now()) {

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	at "sven/agent/agenttest"
 )
@@ -100,4 +101,12 @@ func TestWebhooksRefuse(t *testing.T) {
 	w.Write("~/.config/sven/node.yaml", "hooks: {token: ''}")
 	n.Restart()
 	equal(t, postHook(t, n, "wake", "{}", "Authorization", "Bearer "), 404)
+}
+
+// As curl does with a large body.
+func TestAHookThatAsksBeforeSendingIsRefusedAtOnce(t *testing.T) {
+	n := nodeWorld(t, at.Setup{}).Node(hooksConfig)
+	n.Client = &http.Client{Timeout: 50 * time.Second, Transport: &http.Transport{TLSClientConfig: n.TLS, ExpectContinueTimeout: time.Hour}}
+	equal(t, postHook(t, n, "github", strings.Repeat("x", 4<<20+1), "Expect", "100-continue", "Authorization", "Bearer "+hookToken), 413)
+	equal(t, postHook(t, n, "agent", "{}", "Expect", "100-continue", "Authorization", "Bearer wrong"), 401)
 }
