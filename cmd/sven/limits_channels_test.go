@@ -116,7 +116,7 @@ func TestLimitSignal(t *testing.T) {
 }
 
 func TestLimitWhatsApp(t *testing.T) {
-	w, s, _ := startWhatsApp(t)
+	w, s, n := startWhatsApp(t)
 	c := phoneChat(t, w, whatsAppUser, func(user, text string) { s.Say(user, text) }, s.Bubbles, func(data []byte) {
 		s.Post(whatsAppUser, fmt.Sprintf(`"type":"document","document":{"id":%q,"filename":"a.txt"}`, s.Host(data)))
 	})
@@ -138,6 +138,10 @@ func TestLimitWhatsApp(t *testing.T) {
 		c.say(fmt.Sprint(count, " ", regexp.MustCompile(`\b[a-z]\d\d\b`).FindString(asked.Text)))
 		s.Await(whatsAppUser, fmt.Sprint("Chose of ", count))
 	}
+	s.Fail(131056) // too many to one user
+	c.say("/status")
+	n.AwaitLog("retry_in=6s")
+	s.Await(whatsAppUser, "Idle")
 }
 
 func TestLimitWhatsAppWithNoStatus(t *testing.T) {

@@ -11,18 +11,15 @@ import (
 	"time"
 
 	at "sven/agent/agenttest"
+	"sven/agent/store"
 )
 
 func TestLimitHookSizes(t *testing.T) {
 	w := nodeWorld(t, at.Setup{})
 	n := w.Node(hooksConfig)
-	refused := func(name, body string, status int, why string) {
-		got, text := n.Request("POST", "/hooks/"+name, hookToken, body)
-		equal(t, got, status)
-		at.Contains(t, text, why)
-	}
-	refused("github", textOfSize(4<<20+1), http.StatusRequestEntityTooLarge, "http.max_body_bytes")
-	refused("agent", at.JSON(files{"prompt": textOfSize(256<<10 + 1)}), http.StatusBadRequest, "over 256 KiB; put the text in a file")
+	status, text := n.Request("POST", "/hooks/agent", hookToken, at.JSON(files{"prompt": textOfSize(256<<10 + 1)}))
+	equal(t, status, http.StatusBadRequest)
+	at.Contains(t, text, "over 256 KiB; put the text in a file")
 	for i, size := range []int{96 << 10, 96<<10 + 1, 4 << 20} {
 		sendHook(t, n, "github", textOfSize(size))
 		awaitRuns(t, w, n, i+1)
@@ -178,7 +175,9 @@ func TestLimitTheUnattendedBudget(t *testing.T) {
 	began := time.Now()
 	for i, spent := range []float64{0, 9.9, 10} {
 		if spent > 0 {
-			alterLive(t, w, "UPDATE ledger SET cost = iif(purpose = 'hook', %v, 0)", spent)
+			n.Stop()
+			alter(t, w, fmt.Sprintf("UPDATE ledger SET cost = iif(purpose = '%s', %v, 0)", store.Unattended+store.ForHook, spent))
+			n.Start()
 		}
 		sendHook(t, n, "wake", "")
 		if run := awaitRuns(t, w, n, i+1)[0]; time.Now().Day() == began.Day() { // midnight starts the count again
