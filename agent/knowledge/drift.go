@@ -53,19 +53,26 @@ type commit struct {
 	files   []string
 }
 
-// Check returns the drift of each document, by name, from one reading of the history.
+// Check returns the drift of each document, by name, from at most one reading of the history.
 func (f Folder) Check(ctx context.Context, documents []Document) (map[string]Drift, error) {
 	documents = slices.DeleteFunc(slices.Clone(documents), func(d Document) bool { return !d.Tracked() })
 	if len(documents) == 0 {
 		return nil, nil
 	}
-	commits, err := f.history(ctx, documents)
-	if err != nil {
-		return nil, err
+	known := f.recall()
+	if slices.ContainsFunc(documents, func(d Document) bool { _, found := known.Drifts[d.question()]; return !found }) {
+		commits, err := f.history(ctx, documents)
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range documents {
+			known.Drifts[d.question()] = d.drift(commits)
+		}
+		f.remember(known)
 	}
 	drifts := map[string]Drift{}
 	for _, d := range documents {
-		drifts[d.Name] = d.drift(commits)
+		drifts[d.Name] = known.Drifts[d.question()]
 	}
 	return drifts, ctx.Err()
 }

@@ -22,6 +22,8 @@ const maxBytes = 128 << 10
 type Folder struct {
 	Root   string
 	Places *permission.Places
+	// CacheDir, if set, keeps the drift that was found until the next commit.
+	CacheDir string
 }
 
 // Document is one file.

@@ -114,3 +114,26 @@ func TestKnowledgeDriftReachesEveryDoor(t *testing.T) {
 	e.open(knowledgeAuth, knowledgeText("2026-04-01"))
 	e.settles(knowledgeAuth, "")
 }
+
+func TestDriftIsRememberedUntilSomethingChanges(t *testing.T) {
+	t.Parallel()
+	w := knowledgeWorld(t, "on 2026-04-01T10:00:00Z auth/a")
+	git, err := exec.LookPath("git")
+	if err != nil {
+		t.Fatal(err)
+	}
+	standIn(w, "git", `case "$*" in *--max-age*) echo >>`+w.Path("../logs")+`;; esac; exec `+git+` "$@"`)
+	listed := func(logs int, want string) {
+		t.Helper()
+		at.Contains(t, w.Run("", "tool", "call", "list_knowledge", "--json", "{}").Stdout, want)
+		equal(t, len(w.Read("../logs")), logs)
+	}
+	listed(1, "auth/a changed")
+	listed(1, "auth/a changed")
+	w.Write("auth/b", "")
+	equal(t, w.Start(w.Command("sh", "-c", "git add auth && GIT_COMMITTER_DATE=2026-05-01T10:00:00Z git commit -qm b && git pack-refs --all"))().Code, 0)
+	listed(2, "auth/b, auth/a changed")
+	listed(2, "auth/b, auth/a changed")
+	w.Write(knowledgeAuth, knowledgeText("2026-04-15"))
+	listed(3, ": auth/b changed")
+}

@@ -53,3 +53,22 @@ func Text(dir, name string) string {
 func open(dir, name string) (*os.File, error) {
 	return os.OpenFile(filepath.Join(dir, name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
+
+// Head returns the ref that is checked out, if any, and its commit. That is empty before the first, and with reftable storage.
+func Head(dir string) (ref, commit string) {
+	head := Text(dir, "HEAD")
+	ref, symbolic := strings.CutPrefix(head, "ref: ")
+	if !symbolic {
+		return "", head
+	}
+	common := Common(dir)
+	if commit = Text(common, ref); strings.HasPrefix(commit, "ref: ") {
+		return ref, ""
+	} else if commit != "" {
+		return ref, commit
+	}
+	if before, _, found := strings.Cut(Text(common, "packed-refs")+"\n", " "+ref+"\n"); found {
+		commit = before[strings.LastIndexByte(before, '\n')+1:]
+	}
+	return ref, commit
+}

@@ -26,16 +26,9 @@ func gitHead(dir string) entry {
 	if gitDir == "" {
 		return entry{path: dir}
 	}
-	head := gitdir.Text(gitDir, "HEAD")
-	if ref, symbolic := strings.CutPrefix(head, "ref: "); symbolic {
-		common := gitdir.Common(gitDir)
-		commit := gitdir.Text(common, ref)
-		if commit == "" {
-			if before, _, found := strings.Cut(gitdir.Text(common, "packed-refs")+"\n", " "+ref+"\n"); found {
-				commit = before[strings.LastIndexByte(before, '\n')+1:]
-			}
-		}
-		head += commit
+	ref, head := gitdir.Head(gitDir)
+	if ref != "" {
+		head = "ref: " + ref + head
 	}
 	return entry{path: dir, sum: sha256.Sum256([]byte(head))}
 }

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"time"
 
 	"sven/agent"
@@ -32,7 +33,7 @@ func (a *App) Knowledge(root string) knowledge.Folder {
 
 func (a *App) addKnowledge(to assembly) {
 	kit := to.kit
-	folder := knowledge.Folder{Root: kit.Root, Places: kit.Gate.Workspace.Places}
+	folder := knowledge.Folder{Root: kit.Root, Places: kit.Gate.Workspace.Places, CacheDir: filepath.Join(a.cacheDir, "drift")}
 	addCommands(kit, func() []agent.Command {
 		return []agent.Command{{
 			Name: "knowledge", Description: "List the project's knowledge documents, and which are out of date",

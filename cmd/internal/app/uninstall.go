@@ -49,11 +49,11 @@ func (a *App) folders() []uninstall.Folder {
 		},
 		{
 			Path: a.dataDir, Usual: []string{".local/share/sven"}, Holds: "your chats, jobs, checkpoints and logs",
-			Names: "sven.db* locks checkpoints logs runs editors email teams learnt* mcp-credentials.json* chat-history* node.* mesh.* .new-*",
+			Names: "sven.db* clock locks checkpoints logs runs editors email teams learnt* mcp-credentials.json* chat-history* node.* mesh.* .new-*",
 		},
 		{
 			Path: a.cacheDir, Usual: []string{".cache/sven", "Library/Caches/sven"}, Holds: "indexes and other caches",
-			Names: "index sandbox commands mcp nvim models-*.json",
+			Names: "index drift sandbox commands mcp nvim models-*.json",
 		},
 	}
 }
