@@ -10,7 +10,6 @@ import (
 
 	"sven/agent/findings"
 	"sven/index/charset"
-	"sven/index/syntax"
 	"sven/tools/neat"
 )
 
@@ -124,7 +123,7 @@ func (d *document) replacement(f findings.Placed) wire.TextEdit {
 func (d *document) around(at span) span {
 	const neighbours = 20
 	wide := span{max(1, at.first-neighbours), at.last + neighbours}
-	for _, symbol := range syntax.Parse(d.path, d.text).Symbols {
+	for _, symbol := range d.symbols() {
 		if (symbol.Kind == "function" || symbol.Kind == "method") && symbol.Line <= at.first && at.last <= symbol.EndLine {
 			wide = span{symbol.Line, symbol.EndLine}
 		}

@@ -31,6 +31,16 @@ type document struct {
 	parser  *parser
 	// problems are the syntax errors and lints.
 	problems func() []wire.Diagnostic
+	// parsed is kept, since an editor asks for each version's symbols once for each view of them.
+	parsed func() []syntax.Symbol
+}
+
+// symbols must not be changed.
+func (d *document) symbols() []syntax.Symbol {
+	if d.parsed != nil {
+		return d.parsed()
+	}
+	return syntax.Parse(d.path, d.text).Symbols
 }
 
 // parser is shared by the versions of an open file.
@@ -43,6 +53,7 @@ type parser struct {
 func (s *server) revised(d document, version int32, text []byte) *document {
 	d.version, d.text, d.Mapper = &version, text, position.NewMapper(text, s.client.encoding)
 	d.problems = sync.OnceValue(func() []wire.Diagnostic { return s.check(&d) })
+	d.parsed = sync.OnceValue(func() []syntax.Symbol { return syntax.Parse(d.path, text).Symbols })
 	return &d
 }
 

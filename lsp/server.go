@@ -131,7 +131,7 @@ func (s *server) handle(ctx context.Context, request *protocol.Request) (any, er
 	if err != nil {
 		return nil, err
 	}
-	return encode(result), nil
+	return protocol.Verbatim(encode(result)), nil
 }
 
 func (s *server) answer(ctx context.Context, request *protocol.Request) (any, error) {

@@ -82,7 +82,7 @@ func (s *server) documentSymbols(_ context.Context, params *wire.DocumentSymbolP
 	if err != nil {
 		return flat, nil //nolint:nilerr // editors ask about every buffer, and show each error
 	}
-	symbols := syntax.Parse(d.path, d.text).Symbols
+	symbols := d.symbols()
 	if s.client.nestsSymbols {
 		nested, _ := d.nest(symbols, syntax.Symbol{Start: -1, End: len(d.text)})
 		return nested, nil

@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -187,6 +188,9 @@ func handle(ctx context.Context, handler Handler, request *Request) (result any,
 	return handler(ctx, request)
 }
 
+// Verbatim is a result that is known to be compact JSON, and is sent as it is. jsonrpc2 would parse it three more times.
+type Verbatim []byte
+
 func (c *Conn) reply(ctx context.Context, id jsonrpc2.ID, result any, err error) {
 	c.mu.Lock()
 	delete(c.cancels, id.Str)
@@ -197,6 +201,10 @@ func (c *Conn) reply(ctx context.Context, id jsonrpc2.ID, result any, err error)
 	}
 	if bulky, ok := result.(Bulky); ok && err == nil {
 		c.stream.writeBulky(id.Str, bulky)
+		return
+	}
+	if encoded, ok := result.(Verbatim); ok && err == nil {
+		_ = c.stream.write(slices.Concat([]byte(`{"id":`+id.Str+`,"result":`), encoded, []byte(`,"jsonrpc":"2.0"}`))) // a failed write ends Serve
 		return
 	}
 	response := &jsonrpc2.Response{ID: id}
