@@ -16,7 +16,7 @@ const maxListed = 5000
 
 // Saved reaches the stored chats, and those that the Rust sven left in files.
 type Saved interface {
-	Old() ([]store.Conversation, error)
+	Old() []store.Conversation
 	// Take gives a chat by its id. An old one is imported into dir.
 	Take(id, dir string) (store.Conversation, error)
 	Erase(id string) error
@@ -35,9 +35,7 @@ func (s *server) stored(id, dir string) (store.Conversation, error) {
 func (s *server) list(r request) error {
 	conversations, err := s.engine.Store.List(store.Page{Size: math.MaxInt32, Archived: true})
 	if err == nil && s.Saved != nil {
-		var old []store.Conversation
-		old, err = s.Saved.Old()
-		conversations = append(conversations, old...)
+		conversations = append(conversations, s.Saved.Old()...)
 	}
 	if err != nil {
 		return err

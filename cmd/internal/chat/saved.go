@@ -33,12 +33,11 @@ func (s *savedChats) load() error {
 	if err != nil {
 		return err
 	}
-	old, err := s.all.Old()
-	s.chats = append(slices.DeleteFunc(own, func(chat store.Conversation) bool { return chat.Newest == 0 }), old...)
-	if err == nil && len(s.chats) == 0 {
-		err = fmt.Errorf("there is no saved chat in %s yet", s.dir)
+	s.chats = append(slices.DeleteFunc(own, func(chat store.Conversation) bool { return chat.Newest == 0 }), s.all.Old()...)
+	if len(s.chats) == 0 {
+		return fmt.Errorf("there is no saved chat in %s yet", s.dir)
 	}
-	return err
+	return nil
 }
 
 func (s *savedChats) pages() int { return (len(s.chats) + pageSize - 1) / pageSize }

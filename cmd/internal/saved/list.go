@@ -53,10 +53,8 @@ func (c Chats) List(query Query) (rows []Row, more bool, err error) {
 		}
 		if row.File == "" {
 			row.Turns, err = c.Engine.Turns(row.stored)
-		} else if chat, unread := c.File(row.File); chat.Stored.ID != "" {
-			continue // it is listed as the chat that it became
-		} else {
-			row.describe(chat.file, cmp.Or(unread, chat.Unreadable))
+		} else if !c.describe(&row) {
+			continue
 		}
 		if err != nil {
 			return nil, false, err
@@ -66,25 +64,26 @@ func (c Chats) List(query Query) (rows []Row, more bool, err error) {
 	return rows, false, nil
 }
 
-func (r *Row) describe(chat history.Chat, unread error) {
-	if r.Title = agent.Title(chat); unread != nil {
+// describe reads a row's file. It is false of one that is to be listed as the stored chat that it became.
+func (c Chats) describe(r *Row) bool {
+	chat, unread := c.File(r.File)
+	if chat.Stored.ID != "" {
+		return false
+	}
+	if r.Title = agent.Title(chat.file); cmp.Or(unread, chat.Unreadable) != nil {
 		r.Title = "(cannot be read; `sven chats show` says why)"
 	}
-	for _, record := range chat.Records {
+	for _, record := range chat.file.Records {
 		if record.Kind == history.User {
 			r.Turns++
 		}
 	}
+	return true
 }
 
 // candidates yields the stored chats within root and the Rust sven's, newest first.
 func (c Chats) candidates(root string) iter.Seq2[Row, error] {
-	var old []Row
-	for _, path := range c.OldFiles() {
-		head := peek(path)
-		old = append(old, Row{ID: stem(path), Date: head.Updated.Local(), Archived: head.Archived(), File: path})
-	}
-	slices.SortStableFunc(old, func(a, b Row) int { return b.Date.Compare(a.Date) })
+	old := c.oldRows()
 	return func(yield func(Row, error) bool) {
 		for row, err := range c.stored(root) {
 			for ; err == nil && len(old) > 0 && old[0].Date.After(row.Date); old = old[1:] {
@@ -100,6 +99,16 @@ func (c Chats) candidates(root string) iter.Seq2[Row, error] {
 			old = old[1:]
 		}
 	}
+}
+
+// oldRows lists the Rust sven's chats, newest first, by the start of each file.
+func (c Chats) oldRows() (old []Row) {
+	for _, path := range c.OldFiles() {
+		head := peek(path)
+		old = append(old, Row{ID: stem(path), Date: head.Updated.Local(), Archived: head.Archived(), File: path})
+	}
+	slices.SortStableFunc(old, func(a, b Row) int { return b.Date.Compare(a.Date) })
+	return old
 }
 
 // stored reads a page at a time, since most callers want only the first few.

@@ -1,24 +1,14 @@
 package saved
 
-import "cmp"
-
 // Menu is a quicker List for choosing from: the newest chats that are wanted and not archived, without a stored one's Turns.
 func (c Chats) Menu(limit int, wanted func(Row) bool) (rows []Row, err error) {
 	for row, err := range c.candidates("") {
 		if err != nil || len(rows) == limit {
 			return rows, err
 		}
-		if row.Archived || !wanted(row) {
-			continue
+		if !row.Archived && wanted(row) && (row.File == "" || c.describe(&row)) {
+			rows = append(rows, row)
 		}
-		if row.File != "" {
-			chat, unread := c.File(row.File)
-			if chat.Stored.ID != "" {
-				continue // it is offered as the chat that it became
-			}
-			row.describe(chat.file, cmp.Or(unread, chat.Unreadable))
-		}
-		rows = append(rows, row)
 	}
 	return rows, nil
 }

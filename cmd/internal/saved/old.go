@@ -1,21 +1,15 @@
 package saved
 
-import (
-	"math"
-
-	"sven/agent/store"
-)
+import "sven/agent/store"
 
 // Old lists the Rust sven's chats that are neither imported nor archived, newest first. Each has only its ID, title and date.
-func (c Chats) Old() (chats []store.Conversation, err error) {
-	if c.OldFiles() == nil {
-		return nil, nil
+func (c Chats) Old() (chats []store.Conversation) {
+	for _, row := range c.oldRows() {
+		if !row.Archived && c.describe(&row) {
+			chats = append(chats, store.Conversation{ID: row.ID, Title: row.Title, UpdatedAt: row.Date.UnixMicro()})
+		}
 	}
-	rows, err := c.Menu(math.MaxInt, func(row Row) bool { return row.File != "" })
-	for _, row := range rows {
-		chats = append(chats, store.Conversation{ID: row.ID, Title: row.Title, UpdatedAt: row.Date.UnixMicro()})
-	}
-	return chats, err
+	return chats
 }
 
 // Take is Find and then Store.
