@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"sven/index/testkit"
 )
 
 // Key is the API key that a World gives sven.
@@ -223,11 +225,7 @@ func (w *World) Start(cmd *exec.Cmd) (wait func() Output) {
 // Eventually waits for something that announces itself in no other way, such as a file or the end of a process.
 func (w *World) Eventually(what string, happened func() bool) {
 	w.t.Helper()
-	for deadline := time.Now().Add(patience); !happened(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			w.t.Fatalf("gave up waiting for %s", what)
-		}
-	}
+	testkit.Eventually(w.t, what, happened)
 }
 
 // Contains checks that text holds each part.

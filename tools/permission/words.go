@@ -83,7 +83,7 @@ func (w word) quoted() string {
 	if w.text != "" && !strings.ContainsAny(strings.ReplaceAll(w.withUnknownAs(""), "[", "?"), " \t\n'\"\\$`*?;&|<>()") || w.text == "[" {
 		return w.withUnknownAs("$_")
 	}
-	return "'" + strings.ReplaceAll(w.withUnknownAs("$_"), "'", `'\''`) + "'"
+	return Quote(w.withUnknownAs("$_"))
 }
 
 func join(words []word, spell func(word) string) string {

@@ -1,4 +1,4 @@
-// Package spelling finds the word that a slip of the fingers was meant to be.
+// Package spelling finds what a slip of the fingers was meant to be, in a word or in YAML.
 package spelling
 
 import "strings"

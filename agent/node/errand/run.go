@@ -12,6 +12,7 @@ import (
 	"sven/agent"
 	"sven/agent/store"
 	"sven/tools"
+	"sven/tools/backoff"
 )
 
 const (
@@ -46,10 +47,7 @@ func (r *run) perform(ctx context.Context) {
 	// Until the end is stored, the job counts as running, and so cannot run again.
 	for err := r.engine.Store.EndErrand(r.Errand); err != nil && ctx.Err() == nil; err = r.engine.Store.EndErrand(r.Errand) {
 		r.log(slog.LevelError, "the end of unattended work cannot be stored", err)
-		select {
-		case <-time.After(retryTime):
-		case <-ctx.Done():
-		}
+		_ = backoff.Wait(ctx, retryTime)
 	}
 	r.change(func() {
 		if delete(r.open, r); r.main == r {

@@ -81,7 +81,7 @@ func (a *api) explain(route string, failure rest.Failure) error {
 	case said.Code == unknownChannel:
 		return errUnknownChannel
 	case said.RetryAfter > 0: // finer than the header
-		err = channels.RetryAfter(said.RetryAfter * float64(time.Second))
+		err = channels.RetryAfter(backoff.Seconds(said.RetryAfter))
 	}
 	if pause, ok := errors.AsType[channels.RetryAfter](err); ok {
 		if said.Global {
