@@ -1,12 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"image"
-	"image/png"
 	"os"
 	"strings"
 	"syscall"
@@ -261,12 +258,6 @@ func TestCommands(t *testing.T) {
 	s.Prompt("alone")
 	equal(t, len(w.Last().Messages), 1)
 	at.Contains(t, w.Last().System, "The mode is plan")
-}
-
-func pixel() string {
-	var encoded bytes.Buffer
-	_ = png.Encode(&encoded, image.NewGray(image.Rect(0, 0, 2, 2)))
-	return encoded.String()
 }
 
 func TestImagesAndContextReachTheModel(t *testing.T) {

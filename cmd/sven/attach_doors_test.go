@@ -43,7 +43,7 @@ func TestAttachedMCPTaskIsShared(t *testing.T) {
 	host.Withdraw(task)
 	attachAwaitList(w, n, `"running":false`)
 
-	reply, wait, release := attachHold(t, at.Say("without the host"))
+	reply, asked, release := heldReply(t, at.Say("without the host"))
 	w.Model.Play(at.Shell("touch made"), reply)
 	id := attachedID(w, n)
 	host.Begin("sven_task", at.JSON(files{"prompt": "again", "handle": id})).Until("elicitation/create")
@@ -51,7 +51,7 @@ func TestAttachedMCPTaskIsShared(t *testing.T) {
 	editor.Answer("once")
 	editor.Load(id)
 	host.AwaitText("notifications/cancelled")
-	wait()
+	<-asked
 	host.Kill()
 	attachAwaitLeft(w, n)
 	release()
@@ -96,10 +96,10 @@ func TestAttachedNeovimSharesAConversation(t *testing.T) {
 	equal(t, turn.Wait().Text(), "both ran")
 	v.idleAfter(" both ran")
 
-	reply, wait, release := attachHold(t, write("new", "on disk"))
+	reply, asked, release := heldReply(t, write("new", "on disk"))
 	w.Model.Play(reply, at.Say("without Neovim"))
 	v.notify("send", "", "from Neovim")
-	wait()
+	<-asked
 	equal(t, quit(), at.Output{})
 	attachAwaitLeft(w, n)
 	release()

@@ -21,7 +21,7 @@ func TestAttachedRealNeovim(t *testing.T) {
 	at.Contains(t, lastResult(w), "unsaved")
 
 	s, _ := n.Editor("").Load(attachedID(w, n))
-	s.Prompt("from elsewhere", vimEdit("f", "unsaved", "edited"), at.Say("for both"))
+	s.Prompt("from elsewhere", edit("f", "unsaved", "edited"), at.Say("for both"))
 	v.sees("▌ from elsewhere", "for both").is("getbufline('f', 1)[0]", "edited")
 
 	n.Kill()

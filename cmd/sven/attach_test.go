@@ -32,14 +32,6 @@ func startAttached(t *testing.T, setup at.Setup) (*at.World, *at.Node) {
 	return w, w.Node("")
 }
 
-// attachHold keeps a reply back. Its wait returns when the model has been asked.
-func attachHold(t *testing.T, reply at.Reply) (_ at.Reply, wait, release func()) {
-	asked, released := make(chan struct{}), make(chan struct{})
-	release = sync.OnceFunc(func() { close(released) })
-	t.Cleanup(release)
-	return after(func() { close(asked); <-released }, reply), func() { <-asked }, release
-}
-
 func attachAnswer(e *at.Editor, option string) {
 	e.Send(`{"jsonrpc":"2.0","id":%s,"result":%s}`, e.AwaitText(attachQuestion).ID, at.Chosen(option))
 }
@@ -64,10 +56,10 @@ func TestAttachedClientsShareALiveConversation(t *testing.T) {
 		first.Prompt("first words", at.Say("first answer"))
 		step := read("f")
 		step.Text = list{"so far"}
-		last, wait, release := attachHold(t, read("f"))
+		last, asked, release := heldReply(t, read("f"))
 		w.Model.Play(step, last, at.Say("the end"))
 		turn := first.Begin("second words")
-		wait()
+		<-asked
 		at.Contains(t, attachAwaitList(w, n, `"live":true,"running":true`), first.ID, w.Dir)
 
 		second, replay := editor("").Load(first.ID)
@@ -132,10 +124,10 @@ func TestAttachedFirstAnswerSettlesAQuestion(t *testing.T) {
 func TestAttachedTurnOutlastsItsClientButNotACancel(t *testing.T) {
 	eachAttached(t, func(t *testing.T, w *at.World, n *at.Node, editor func(string) *at.Editor) {
 		first := editor(`{"fs":{"readTextFile":true,"writeTextFile":true}}`).NewSession()
-		reply, wait, release := attachHold(t, write("new", "on disk"))
+		reply, asked, release := heldReply(t, write("new", "on disk"))
 		w.Model.Play(reply, at.Shell("touch refused"), at.Say("all alone"))
 		first.Begin("go")
-		wait()
+		<-asked
 		first.Kill()
 		attachAwaitLeft(w, n)
 		release()

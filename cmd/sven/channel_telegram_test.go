@@ -3,8 +3,6 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"image"
-	"image/png"
 	"net/http"
 	"strings"
 	"testing"
@@ -22,12 +20,6 @@ func phoneWrite(content string) agenttest.Reply {
 }
 
 const phoneWritten = agenttest.NodeWorkspace + "/.env"
-
-func phonePicture(width, height int) []byte {
-	var b bytes.Buffer
-	_ = png.Encode(&b, image.NewGray(image.Rect(0, 0, width, height)))
-	return b.Bytes()
-}
 
 // phoneNode starts a node with one channel, and fails the test if its log ever holds a secret.
 func phoneNode(t *testing.T, w *agenttest.World, channel string) *agenttest.Node {

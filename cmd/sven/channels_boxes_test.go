@@ -12,7 +12,7 @@ func TestChatAnswersOnceAcrossDowntime(t *testing.T) {
 	t.Parallel()
 	w := newChatWorld(t, at.Setup{})
 	for round, end := range []func(){w.node.Kill, func() { w.node.Stop() }} {
-		held, arrived, release := heldChatReply(t, at.Say("Never seen."))
+		held, arrived, release := heldReply(t, at.Say("Never seen."))
 		w.Model.Play(held)
 		w.tg.Say(chatOwner, "begin")
 		<-arrived
@@ -38,7 +38,7 @@ func TestChatGivesUpAMessageThatCrashes(t *testing.T) {
 	t.Parallel()
 	w := newChatWorld(t, at.Setup{})
 	for attempt := range 5 {
-		held, arrived, release := heldChatReply(t, at.Say("Never seen."))
+		held, arrived, release := heldReply(t, at.Say("Never seen."))
 		if w.Model.Play(held); attempt == 0 {
 			w.tg.Say(chatOwner, "poison")
 		} else {
@@ -135,8 +135,8 @@ func TestSendMessageFromOtherDoors(t *testing.T) {
 func TestChatMessageThatJoinedATurnOutlastsACrash(t *testing.T) {
 	t.Parallel()
 	w := newChatWorld(t, at.Setup{Files: map[string]string{at.NodeWorkspace + "/a": "a"}})
-	first, asked, goOn := heldChatReply(t, at.Use("read_file", `{"path":"a"}`))
-	second, joined, release := heldChatReply(t, at.Say("Never seen."))
+	first, asked, goOn := heldReply(t, at.Use("read_file", `{"path":"a"}`))
+	second, joined, release := heldReply(t, at.Say("Never seen."))
 	w.Model.Play(first, second, at.Say("Both done."))
 	w.tg.Say(chatOwner, "plums")
 	<-asked

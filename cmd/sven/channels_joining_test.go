@@ -90,7 +90,7 @@ func TestChatMessageInAJoinedConversationOutlastsACrash(t *testing.T) {
 	editor.Close()
 	w.talk(chatOwner, "/sessions", "1. ")
 	w.talk(chatOwner, "/resume 1", "Joined")
-	held, arrived, release := heldChatReply(t, at.Say("Never seen."))
+	held, arrived, release := heldReply(t, at.Say("Never seen."))
 	w.Model.Play(held, at.Say("The lexer too."))
 	w.tg.Say(chatOwner, "And the lexer?")
 	<-arrived

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"image"
-	"image/png"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,19 +55,6 @@ func (w chatWorld) talk(user, text, part string, replies ...at.Reply) at.Bubble 
 
 func (w chatWorld) count(user, part string) int {
 	return len(slices.DeleteFunc(w.tg.Bubbles(user), func(b at.Bubble) bool { return !strings.Contains(b.Text, part) }))
-}
-
-// heldChatReply makes a reply wait: arrived is closed when it is asked for, and it goes out after release.
-func heldChatReply(t *testing.T, reply at.Reply) (held at.Reply, arrived chan struct{}, release func()) {
-	arrived, released := make(chan struct{}), make(chan struct{})
-	reply.Before = func() {
-		close(arrived)
-		select {
-		case <-released:
-		case <-t.Context().Done():
-		}
-	}
-	return reply, arrived, func() { close(released) }
 }
 
 func TestChatAdmitsOnlyAllowedUsers(t *testing.T) {
@@ -156,7 +140,7 @@ func TestChatKeepsItsSettings(t *testing.T) {
 func TestChatMessageJoinsTheTurn(t *testing.T) {
 	t.Parallel()
 	w := newChatWorld(t, at.Setup{Files: map[string]string{at.NodeWorkspace + "/a": "a"}})
-	first, arrived, release := heldChatReply(t, at.Reply{Text: []string{"Looking."}, Calls: []at.Call{{Name: "read_file", Args: `{"path":"a"}`}, {Name: "read_file", Args: `{"path":"b"}`}}})
+	first, arrived, release := heldReply(t, at.Reply{Text: []string{"Looking."}, Calls: []at.Call{{Name: "read_file", Args: `{"path":"a"}`}, {Name: "read_file", Args: `{"path":"b"}`}}})
 	w.Model.Play(first, at.Say("Both done."))
 	w.tg.Say(chatOwner, "one")
 	<-arrived
@@ -198,17 +182,13 @@ func TestChatStreamsAndStops(t *testing.T) {
 func TestChatAttachments(t *testing.T) {
 	t.Parallel()
 	w := newChatWorld(t, at.Setup{})
-	var picture bytes.Buffer
-	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))); err != nil {
-		t.Fatal(err)
-	}
 	for i, sent := range []struct {
 		document models.Document
 		saved    string
 		images   int
 	}{
 		{models.Document{FileID: w.tg.Host([]byte("KEY=1")), FileName: "../../.env"}, "1-1-env", 0},
-		{models.Document{FileID: w.tg.Host(picture.Bytes()), FileName: "my $(cat).png"}, "2-1-my___cat_.png", 1},
+		{models.Document{FileID: w.tg.Host(phonePicture(8, 8)), FileName: "my $(cat).png"}, "2-1-my___cat_.png", 1},
 		{models.Document{FileID: "never-fetched", FileName: "film.mp4", FileSize: 26 << 20}, "", 0},
 	} {
 		w.Model.Play(at.Say(fmt.Sprint("Seen ", i)))

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"encoding/base64"
 	"fmt"
-	"image"
-	"image/png"
 	"os"
 	"slices"
 	"strings"
@@ -105,10 +102,6 @@ func TestAScriptAddsToTheMarkdownFileThatItResumes(t *testing.T) {
 
 func TestAnImportedChatIsOnlyDataAndSuitsStrictVendors(t *testing.T) {
 	t.Parallel()
-	var picture bytes.Buffer
-	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))); err != nil {
-		t.Fatal(err)
-	}
 	message := func(role, content string) string {
 		return fmt.Sprintf(`{"type":"message","data":{"role":%q,"content":%s}}`, role, content)
 	}
@@ -123,7 +116,7 @@ func TestAnImportedChatIsOnlyDataAndSuitsStrictVendors(t *testing.T) {
 		`{"type":"thinking","data":{"content":"unsigned"}}`, call("c", "read_file", `{"path":"f"}`), result("c", "old"), result("c", "twice"),
 		call("c", "write_file", `{"path":"ran","content":"x"}`), call("", "odd name", "{broken"), message("user", `" "`), message("assistant", `""`),
 		`{"type":"context_compacted","data":{"tokens_before":9,"tokens_after":1}}`,
-		message("user", `[{"type":"image","image_url":"data:image/png;base64,`+base64.StdEncoding.EncodeToString(picture.Bytes())+`"},{"type":"image","image_url":"data:image/png;base64,AAAA"}]`),
+		message("user", `[{"type":"image","image_url":"data:image/png;base64,`+base64.StdEncoding.EncodeToString(phonePicture(2, 2))+`"},{"type":"image","image_url":"data:image/png;base64,AAAA"}]`),
 		call("last", "shell", `{"command":"touch ran"}`),
 	}, "\n")
 	for _, anthropic := range []bool{false, true} {

@@ -26,16 +26,6 @@ func laptopAndStation(t *testing.T, station at.Member) (_, _ *at.MeshNode) {
 	return nodes[0], nodes[1]
 }
 
-// heldReply is a reply that waits for release, and arrived is closed once it is asked for.
-func heldReply(t *testing.T, reply at.Reply) (_ at.Reply, arrived chan struct{}, release func()) {
-	t.Helper()
-	arrived, released := make(chan struct{}), make(chan struct{})
-	release = sync.OnceFunc(func() { close(released) })
-	t.Cleanup(release)
-	reply.Before = func() { close(arrived); <-released }
-	return reply, arrived, release
-}
-
 // faultyReach is a node's mesh whose streams a test can cut.
 type faultyReach struct {
 	mesh.Reach

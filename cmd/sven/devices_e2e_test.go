@@ -44,10 +44,10 @@ func TestDevicesPairWorkAndAreRevoked(t *testing.T) {
 	at.Contains(t, nodeSays(t, stranger, 1, "node", "exec", "--url", url, "x"), "turned this device away", "sven node authorize "+deviceURI(stranger))
 	pairDevice(t, w, stranger)
 
-	held, wait, _ := attachHold(t, at.Say("never seen"))
+	held, asked, _ := heldReply(t, at.Say("never seen"))
 	w.Model.Play(held)
 	turn := session.Begin("more")
-	wait()
+	<-asked
 	at.Contains(t, nodeSays(t, w, 0, "node", "revoke", "MY: #phone"), "Revoked")
 	at.Contains(t, turn.Wait().Line, "revoked")
 	at.Contains(t, nodeSays(t, phone, 1, "node", "sessions", "--url", url), "turned this device away")

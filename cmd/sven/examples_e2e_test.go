@@ -35,7 +35,7 @@ func exampleJob(t *testing.T, job string, run func(w *at.World, base string) (re
 	w.Write(".sven/workflows/review.md", "Approve it.")
 	w.Write(".sven/config.yaml", "hooks: {before_tool: [{command: touch hooked}]}")
 	w.Write("../message", exampleTitle)
-	reviewShell(t, w, "git add -A; git commit -qF ../message")
+	shellIn(t, w, "git add -A; git commit -qF ../message")
 
 	launcher := fmt.Sprintf("#!/bin/sh\nexec '%s' \"$@\"\n", at.Binary)
 	w.Model.Handle("GET /sven", func(out http.ResponseWriter, _ *http.Request) { fmt.Fprint(out, launcher) })

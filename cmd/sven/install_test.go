@@ -11,16 +11,6 @@ import (
 	at "sven/agent/agenttest"
 )
 
-// runs runs a program, which must end with a code, and returns all that it printed.
-func runs(t *testing.T, w *at.World, code int, program string, args ...string) string {
-	t.Helper()
-	out := w.Start(w.Command(program, args...))()
-	if out.Code != code {
-		t.Fatalf("%s %v: want exit code %d, got %+v", program, args, code, out)
-	}
-	return out.Stdout + out.Stderr
-}
-
 func installScript() string {
 	path, _ := filepath.Abs("../../install.sh")
 	return path

@@ -237,7 +237,7 @@ func TestLimitChatQuestions(t *testing.T) {
 	w.talk(chatOwner, "go", "Too long.", at.Shell("touch "+textOfSize(32<<10)), at.Say("Too long."))
 	at.Contains(t, lastResult(w.World), "over 32 KiB; do it in smaller steps")
 
-	held, arrived, release := heldChatReply(t, at.Say("Left it."))
+	held, arrived, release := heldReply(t, at.Say("Left it."))
 	w.Model.Play(at.Shell("touch made; # "+textOfSize(31<<10)), held)
 	w.tg.Say(chatOwner, "go")
 	w.tg.Await(chatOwner, " final")

@@ -137,7 +137,7 @@ func TestMatrixLogsInAgain(t *testing.T) {
 	bot, room := registerOnMatrix(t, url, "sven"), registerOnMatrix(t, url, "alice").invite(matrixBot)
 	node := w.Node(matrixConfig(url))
 	node.AwaitLog("the channel is connected")
-	held, arrived, release := heldChatReply(t, at.Say("Under way."))
+	held, arrived, release := heldReply(t, at.Say("Under way."))
 	w.Model.Play(held)
 	room.say("before")
 	<-arrived

@@ -24,16 +24,6 @@ func nodeWorld(t *testing.T, setup at.Setup) *at.World {
 	return at.NewWorld(t, setup)
 }
 
-// nodeSays runs sven, which must end with a code, and returns all that it printed.
-func nodeSays(t *testing.T, w *at.World, code int, args ...string) string {
-	t.Helper()
-	out := w.Run("", args...)
-	if out.Code != code {
-		t.Errorf("sven %v: want exit code %d, got %+v", args, code, out)
-	}
-	return out.Stdout + out.Stderr
-}
-
 func nodeAnswers(t *testing.T, n *at.Node, token string, want int) {
 	t.Helper()
 	if status, body := n.Request("GET", "/api/v1/sessions", token, ""); status != want {

@@ -84,7 +84,7 @@ func TestVimBringsALongChatBackWithItsFolds(t *testing.T) {
 func TestVimJoinsFollowsAndCancels(t *testing.T) {
 	v := startVim(t, at.Setup{Config: noApprovals})
 	long := at.Reply{Text: numberedVimLines("early", 100), Calls: []at.Call{{Name: "list_dir", Args: `{"path":"."}`}}}
-	second, release := vimHeld(t, at.Reply{Text: numberedVimLines("late", 100), Calls: []at.Call{{Name: "shell", Args: `{"command":"echo started; sleep 600"}`}}})
+	second, _, release := heldReply(t, at.Reply{Text: numberedVimLines("late", 100), Calls: []at.Call{{Name: "shell", Args: `{"command":"echo started; sleep 600"}`}}})
 	v.Model.Play(long, second, at.Reply{Text: list{"stalling"}, Stall: true})
 	v.press(":Sven<CR>go<CR>").sees("early 99", "working").press("also this<CR>").sees("▌ also this")
 	v.press("<PageUp>").sees("!early 99").press("<PageDown><PageDown>").sees("early 99")
@@ -114,9 +114,9 @@ func TestVimLeavesTheUsersModeAlone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			v := startVim(t, at.Setup{Files: files{"f": "alpha beta\nold\n"}}, "f")
-			edit := vimEdit("f", "old", "new")
+			edit := edit("f", "old", "new")
 			edit.Thought, edit.Text = "hm", numberedVimLines("line", 80)
-			edit, release := vimHeld(t, edit)
+			edit, _, release := heldReply(t, edit)
 			v.Model.Play(edit)
 			v.run("Sven go").sees("▌ go").press(c.before).is("1", 1)
 			release()
@@ -136,7 +136,7 @@ func TestVimSeveralChats(t *testing.T) {
 	v := startVim(t, at.Setup{})
 	v.Model.Aside(at.Say("First title"), at.Say("Second title"))
 	v.say("alpha").sees("First title")
-	slow, release := vimHeld(t, at.Say("slow answer"))
+	slow, _, release := heldReply(t, at.Say("slow answer"))
 	v.Model.Play(slow)
 	v.press("slowly<CR>first draft").until("the request", func() bool { return len(v.Model.Requests()) == 2 })
 	v.press("<C-b>").sees("● now     First title").press("n").sees("!alpha", "!first draft").say("beta").sees("Second title")
@@ -160,7 +160,7 @@ func TestVimApprovals(t *testing.T) {
 		v.sees("!working", "!waiting").Model.Play(reply)
 		return v.run("Sven go").sees(append(shown, "waiting")...)
 	}
-	held, release := vimHeld(t, at.Shell("touch one\ntouch two"))
+	held, _, release := heldReply(t, at.Shell("touch one\ntouch two"))
 	v.Model.Play(held)
 	v.press(":Sven go<CR>:SvenToggle<CR>ityping").sees("typing", "!working")
 	release()
@@ -175,7 +175,7 @@ func TestVimApprovals(t *testing.T) {
 	ask(at.Shell("touch commanded")).run("SvenAnswer once").sees("✓ touch commanded")
 	ask(at.Shell("mkdir a")).press("gs").sees("✓ mkdir a")
 	ask(at.Shell("cp one b")).press("ga").sees("✓ cp one b").sees("!working").tell("unasked", at.Shell("cp one b; mkdir a"))
-	ask(vimEdit(".vscode/tasks.json", "old", "new"), "┃ -old task", "┃ +new task").press("gd").is("[tabpagenr(), &diff, getline(1)]", "[2 1 new task]")
+	ask(edit(".vscode/tasks.json", "old", "new"), "┃ -old task", "┃ +new task").press("gd").is("[tabpagenr(), &diff, getline(1)]", "[2 1 new task]")
 	v.press("gy").sees("✓ Edit .vscode/tasks.json  +1 -1", "!working").is("tabpagenr('$')", 1)
 
 	ask(at.Shell("touch padded"+strings.Repeat("\n", 100)+"true"), "may be out of view: 101").press("gn")
@@ -211,7 +211,7 @@ func TestVimUnderAnOpinionatedConfig(t *testing.T) {
 	v := startVim(t, at.Setup{Files: files{".git/HEAD": "", "a/f": "old\n", "b/g": "", "~/.config/nvim/init.lua": `
 		vim.cmd('set autochdir nohidden relativenumber cursorcolumn showbreak=+++ laststatus=3')
 		vim.g.sven = { size = 0.6 }`}}, "a/f")
-	held, release := vimHeld(t, vimEdit("a/f", "old", "new"))
+	held, _, release := heldReply(t, edit("a/f", "old", "new"))
 	v.Model.Play(held, at.Say(strings.Repeat("word ", 60)))
 	v.run("Sven go").sees(":SvenCancel stops").press("<C-w>l").sees("Ctrl-c stops").is("&cursorcolumn", 0).press("<C-w>h").sees(":SvenCancel stops")
 	release()

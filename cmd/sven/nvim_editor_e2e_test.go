@@ -183,19 +183,3 @@ func vimProcessEnded(pid int) bool {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ")
 }
-
-func vimEdit(path, old, text string) at.Reply {
-	return at.Use("edit_file", at.JSON(files{"path": path, "old_text": old, "new_text": text}))
-}
-
-// vimHeld is a reply that waits until the test lets it go.
-func vimHeld(t *testing.T, reply at.Reply) (_ at.Reply, release func()) {
-	gate := make(chan struct{})
-	reply.Before = func() {
-		select {
-		case <-gate:
-		case <-t.Context().Done():
-		}
-	}
-	return reply, func() { close(gate) }
-}

@@ -13,7 +13,7 @@ import (
 func TestVimBufferSync(t *testing.T) {
 	v := startVim(t, at.Setup{Files: files{"clean": "one\ntwo\nthree\nfour\n", "dirty": "old\n"}}, "-o", "clean", "dirty")
 	v.press("jlmajjmb<C-w>jounsaved needle<Esc>").is("&modified", 1)
-	v.tell("edit both", vimEdit("clean", "one\ntwo", "zero\none\n2 two"), vimEdit("dirty", "old", "new"), at.Use("grep", `{"pattern":"needle"}`))
+	v.tell("edit both", edit("clean", "one\ntwo", "zero\none\n2 two"), edit("dirty", "old", "new"), at.Use("grep", `{"pattern":"needle"}`))
 	v.is("getline(1, '$')", "[new unsaved needle]").is("&modified", 1)
 	v.WantFiles(files{"clean": "zero\none\n2 two\nthree\nfour\n", "dirty": "old\n"})
 	at.Contains(t, string(v.Last().Raw), "unsaved changes in the user's editor", "`dirty`")
@@ -35,7 +35,7 @@ func TestVimKeepsAFilesForm(t *testing.T) {
 			changed := strings.NewReplacer("old", "new", "o\x00l\x00d", "n\x00e\x00w").Replace(content)
 			v := startVim(t, at.Setup{Files: files{"real": content}})
 			v.must(os.Symlink("real", v.Path("link")))
-			v.run("edit link").tell("edit", vimEdit("real", "old", "new")).is("[search('new', 'cnw') > 0, &modified]", "[1 0]")
+			v.run("edit link").tell("edit", edit("real", "old", "new")).is("[search('new', 'cnw') > 0, &modified]", "[1 0]")
 			v.WantFiles(files{"real": changed, "link": changed})
 			v.run("Sven /undo").sees("Restored: `real`", "!working").is("search('old', 'cnw') > 0", 1).WantFiles(files{"real": content})
 			v.run("Sven /redo").sees("Redid", "!working").is("search('new', 'cnw') > 0", 1).WantFiles(files{"real": changed})
@@ -47,17 +47,17 @@ func TestVimKeepsAFilesForm(t *testing.T) {
 func TestVimSavesAsTheUserWould(t *testing.T) {
 	v := startVim(t, at.Setup{Config: noApprovals, Files: files{"f": "old\nlast\n", "latin": "caf\xe9\n", "locked": "old\n"}}, "f")
 	result := func() at.Result { results := v.Last().Results(); return results[len(results)-1] }
-	v.run("autocmd BufWritePre f call setline(2, 'formatted')").tell("format", vimEdit("f", "old", "new"))
+	v.run("autocmd BufWritePre f call setline(2, 'formatted')").tell("format", edit("f", "old", "new"))
 	at.Contains(t, result().Text, "reformatted")
 	v.WantFiles(files{"f": "new\nformatted\n"})
 	v.press("u").is("getline(1, '$')", "[old last]").run("noautocmd write")
 
-	v.run("autocmd! BufWritePre f throw 'a broken formatter'").tell("broken", at.Use("read_file", `{"path":"f"}`), vimEdit("f", "old", "saved"))
+	v.run("autocmd! BufWritePre f throw 'a broken formatter'").tell("broken", at.Use("read_file", `{"path":"f"}`), edit("f", "old", "saved"))
 	v.WantFiles(files{"f": "saved\nlast\n"})
 
-	v.run("view locked").tell("locked", vimEdit("locked", "old", "new")).is("getline(1)", "old")
+	v.run("view locked").tell("locked", edit("locked", "old", "new")).is("getline(1)", "old")
 	at.Contains(t, result().Text, "read-only")
-	v.run("edit latin").tell("emoji", vimEdit("latin", "caf", "😀")).is("[getline(1), &modified]", "[café 0]")
+	v.run("edit latin").tell("emoji", edit("latin", "caf", "😀")).is("[getline(1), &modified]", "[café 0]")
 	at.Contains(t, result().Text, "cannot")
 	v.WantFiles(files{"locked": "old\n", "latin": "caf\xe9\n"})
 }
@@ -73,7 +73,7 @@ func TestVimShowsWhatCommandsChange(t *testing.T) {
 
 func TestVimRefusesToOverwriteTyping(t *testing.T) {
 	v := startVim(t, at.Setup{Files: files{".vscode/f": "old\n"}}, ".vscode/f")
-	v.Model.Play(vimEdit(".vscode/f", "old", "new"))
+	v.Model.Play(edit(".vscode/f", "old", "new"))
 	v.run("Sven go").sees("waiting").press("A mine<Esc>:SvenAnswer once<CR>").sees("(failed)").is("getline(1)", "old mine")
 	v.is(`luaeval("require('sven.files').write({buffer = 1, tick = vim.b.changedtick - 1}, 'new')") =~ 'changed it in the editor'`, 1)
 }
@@ -81,7 +81,7 @@ func TestVimRefusesToOverwriteTyping(t *testing.T) {
 func TestVimReview(t *testing.T) {
 	text := "first\n" + strings.Repeat("same\n", 20) + "last\n"
 	v := startVim(t, at.Setup{Files: files{"f": text}}, "f")
-	v.say("one", at.Use("write_file", `{"path":"new","content":"made\n"}`)).say("two", vimEdit("f", "first", "1st"), vimEdit("f", "last", "end")).press("<Esc><C-w>o").sees("gr reviews")
+	v.say("one", at.Use("write_file", `{"path":"new","content":"made\n"}`)).say("two", edit("f", "first", "1st"), edit("f", "last", "end")).press("<Esc><C-w>o").sees("gr reviews")
 	v.press("<Esc>gr").sees("2 of 2 hunks left", "● f:1  +1 -1", "│ +end", "!made").press("]c").is("getline('.')", "f:22  +1 -1").press("[c").is("line('.')", 1)
 	v.press("gd").is("[&diff, getline(1)]", "[1 1st]").press("q").sees("hunks left")
 	v.press("a").sees("✓ f:1", "!+1st").is("getline('.')", "f:22  +1 -1").press("x").sees("✗ f:22", "0 of 2").is("getbufline('f', '$')", "[last]")

@@ -17,15 +17,8 @@ func reviewWorld(t *testing.T, project files, script string) *at.World {
 	t.Parallel()
 	project["~/.gitconfig"] = "[user]\nname = t\nemail = t@example.com\n[init]\ndefaultBranch = main\n"
 	w := at.NewWorld(t, at.Setup{Files: project})
-	reviewShell(t, w, "git init -q\n"+script)
+	shellIn(t, w, "git init -q\n"+script)
 	return w
-}
-
-func reviewShell(t *testing.T, w *at.World, script string) {
-	t.Helper()
-	if output := w.Start(w.Command("sh", "-ec", script))(); output.Code != 0 {
-		t.Fatalf("%+v", output)
-	}
 }
 
 // reviewed returns the output, and the prompt of each part.
@@ -84,7 +77,7 @@ func TestReviewOfCommits(t *testing.T) {
 	at.Contains(t, w.Last().Results()[0].Text, "side-line")
 	at.Lacks(t, prompt, "main-line")
 
-	reviewShell(t, w, "git checkout -q side; echo unsaved-line >>a.txt")
+	shellIn(t, w, "git checkout -q side; echo unsaved-line >>a.txt")
 	_, prompt = reviewed(w, "main")
 	at.Contains(t, prompt, "+ L2:side-line", "+ L3:unsaved-line")
 	at.Lacks(t, prompt, "main-line")
@@ -96,7 +89,7 @@ func TestReviewOfCommits(t *testing.T) {
 		equal(t, output.Code, 2)
 		at.Contains(t, output.Stderr, want)
 	}
-	reviewShell(t, w, "rm -rf .git")
+	shellIn(t, w, "rm -rf .git")
 	output, _ = reviewed(w)
 	at.Contains(t, output.Stderr, "must run in a git work tree")
 }
@@ -105,7 +98,7 @@ func TestReviewFollowsARename(t *testing.T) {
 	w := reviewWorld(t, files{"a.go": lspSample}, "")
 	w.Model.Play(reportOf("a.go", 4, "error", "By zero.", ""))
 	reviewed(w)
-	reviewShell(t, w, "git add -A; git commit -qm first; git mv a.go b.go")
+	shellIn(t, w, "git add -A; git commit -qm first; git mv a.go b.go")
 	e := lspJoin(t, w, "")
 	reviewed(w)
 	e.settles("b.go", lspByZero)

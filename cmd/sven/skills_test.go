@@ -38,12 +38,7 @@ func skillManage(action, name string, more ...string) at.Reply {
 
 func skillsRun(t *testing.T, w *at.World, code int, args string, parts ...string) string {
 	t.Helper()
-	out := w.Run("", append([]string{"skills"}, strings.Fields(args)...)...)
-	if out.Code != code {
-		t.Errorf("sven skills %s: %+v", args, out)
-	}
-	at.Contains(t, out.Stdout+out.Stderr, parts...)
-	return out.Stdout
+	return expectRun(t, w, code, append(list{"skills"}, strings.Fields(args)...), parts...)
 }
 
 func TestSkillsAreReadInPlace(t *testing.T) {

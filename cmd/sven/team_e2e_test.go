@@ -127,15 +127,6 @@ func TestAHungTeammateLosesItsTask(t *testing.T) {
 	at.Lacks(t, teamSays(t, w, 0, "status", "t"), "too late")
 }
 
-func shellIn(t *testing.T, w *at.World, script string) string {
-	t.Helper()
-	output := w.Start(w.Command("sh", "-ec", script))()
-	if output.Code != 0 {
-		t.Fatalf("%s: %+v", script, output)
-	}
-	return output.Stdout
-}
-
 func TestTeammatesInWorktrees(t *testing.T) {
 	w := teamWorld(t, at.Setup{Sandbox: true, Files: files{"f": "1\n", "mine": "1\n", "staged": "1\n"}}, `members:
 - {name: ann, role: implementer, worktree: true}

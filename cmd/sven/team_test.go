@@ -30,11 +30,7 @@ func teamWorld(t *testing.T, setup at.Setup, yaml string) *at.World {
 
 func teamSays(t *testing.T, w *at.World, code int, args ...string) string {
 	t.Helper()
-	output := w.Run("", append(list{"team"}, args...)...)
-	if output.Code != code {
-		t.Fatalf("team %v: %+v, want the code %d", args, output, code)
-	}
-	return output.Stdout + output.Stderr
+	return nodeSays(t, w, code, append(list{"team"}, args...)...)
 }
 
 var taskHeading = regexp.MustCompile(`Task (\w{8}): (.*)`)

@@ -8,17 +8,6 @@ import (
 	at "sven/agent/agenttest"
 )
 
-// expectRun runs sven, checks its exit code and parts of what it printed, and returns its standard output.
-func expectRun(t *testing.T, w *at.World, code int, args list, parts ...string) string {
-	t.Helper()
-	output := w.Run("", args...)
-	if output.Code != code {
-		t.Errorf("sven %q: want exit code %d, got %+v", args, code, output)
-	}
-	at.Contains(t, output.Stdout+output.Stderr, parts...)
-	return output.Stdout
-}
-
 func toolCall(args ...string) list { return append(list{"tool", "call"}, args...) }
 
 func TestToolCallTypesValuesByTheSchema(t *testing.T) {
