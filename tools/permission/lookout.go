@@ -84,15 +84,17 @@ func (l *Lookout) follow() {
 	surveyor.Lock()
 	defer surveyor.Unlock()
 	l.covered = true
-	for rest := slices.Collect(maps.Values(surveyor.trees)); len(rest) > 0; {
-		f := rest[0]
-		rest, files = append(rest[1:], f.children...), append(files, f.notable...)
-		if l.folders[f.path] {
-			continue
-		}
-		if l.folders[f.path], l.covered = true, false; l.watcher.Add(f.path) != nil {
-			l.stop()
-			return
+	for _, tree := range surveyor.trees {
+		folders, notable := tree.known()
+		files = append(files, notable...)
+		for _, path := range folders {
+			if l.folders[path] {
+				continue
+			}
+			if l.folders[path], l.covered = true, false; l.watcher.Add(path) != nil {
+				l.stop()
+				return
+			}
 		}
 	}
 	for _, path := range files {

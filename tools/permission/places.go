@@ -42,6 +42,8 @@ type Places struct {
 	Home string
 	// Listings, if set before the first survey, is shared with other walks of the roots.
 	Listings *walk.Listings
+	// Trees, if set before the first survey, is shared with other Places.
+	Trees *Trees
 
 	realHome string
 	roots    []string

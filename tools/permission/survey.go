@@ -30,7 +30,7 @@ type Survey struct {
 // surveyor remembers the last walk, so that the next reads only what changed.
 type surveyor struct {
 	sync.Mutex
-	trees        map[string]*folder
+	trees        []*tree
 	repositories map[string]tracking
 }
 
@@ -48,7 +48,7 @@ func (p *Places) Survey() Survey {
 
 	var found, linked Survey
 	var dotenvs []string
-	for _, path := range p.surveyor.walk(p.surveyed(), p.Listings) {
+	for _, path := range p.surveyor.walk(p.surveyed(), p.Trees, p.Listings) {
 		if maskedName(filepath.Base(path)) {
 			found.masked = append(found.masked, path)
 			continue
@@ -117,15 +117,16 @@ func existing(paths []string) (resolved []string) {
 	return resolved
 }
 
-func (s *surveyor) walk(roots []string, listings *walk.Listings) (notable []string) {
+func (s *surveyor) walk(roots []string, earlier *Trees, listings *walk.Listings) (notable []string) {
 	if s.trees == nil {
-		s.trees = map[string]*folder{}
-		for _, root := range roots {
-			s.trees[root] = &folder{path: root}
+		for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
+			s.trees = append(s.trees, earlier.of(root))
 		}
 	}
 	for _, tree := range s.trees {
-		notable = tree.collect(notable, listings)
+		tree.Lock()
+		notable = tree.top.collect(notable, listings)
+		tree.Unlock()
 	}
 	return notable
 }
@@ -133,7 +134,10 @@ func (s *surveyor) walk(roots []string, listings *walk.Listings) (notable []stri
 func (f *folder) collect(notable []string, listings *walk.Listings) []string {
 	if now := filestamp.Of(f.path); now != f.stamp {
 		f.stamp = now.ToRemember()
-		found, _ := listings.Of(f.path, now, func() ([]fs.DirEntry, error) { return readFolder(f.path) }) // as in entries
+		found, err := listings.Of(f.path, now, func() ([]fs.DirEntry, error) { return readFolder(f.path) })
+		if err != nil { // it counts as empty, but only this time
+			f.stamp = filestamp.Stamp{Size: -1}
+		}
 		f.take(found)
 	}
 	notable = append(notable, f.notable...)
