@@ -82,7 +82,7 @@ func (r *run) streamReply(request model.Request, draft *draft) (stop model.Stop,
 			}
 			return "", err
 		case delta.Text != "":
-			draft.text.WriteString(delta.Text)
+			draft.text = append(draft.text, delta.Text)
 			r.audience.stream(Answer, draft.reply.ID, draft.answer.unseen(delta.Text))
 		case delta.Thought != "":
 			r.audience.stream(Thought, draft.reply.ID, draft.thought.unseen(delta.Thought))
@@ -125,14 +125,13 @@ func (r *run) keep(reply replied) error {
 // draft is a reply as it arrives, over however many attempts.
 type draft struct {
 	reply           replied
-	text            strings.Builder
+	text            []string
 	answer, thought echo
 }
 
 func (d *draft) add(parts ...model.Part) {
-	if d.text.Len() > 0 {
-		d.reply.Parts = append(d.reply.Parts, model.Part{Text: d.text.String()})
-		d.text.Reset()
+	if len(d.text) > 0 {
+		d.reply.Parts, d.text = append(d.reply.Parts, model.Part{Text: strings.Join(d.text, "")}), nil
 	}
 	d.reply.Parts = append(d.reply.Parts, parts...)
 }
@@ -143,26 +142,30 @@ func (d *draft) finish() replied {
 }
 
 func (d *draft) restart() {
-	d.reply, d.answer.repeated, d.thought.repeated = replied{ID: d.reply.ID}, 0, 0
-	d.text.Reset()
+	d.reply, d.text = replied{ID: d.reply.ID}, nil
+	d.answer.restart()
+	d.thought.restart()
 }
 
 // echo keeps a new attempt from showing again what an earlier one showed.
 type echo struct {
-	shown []byte
-	// repeated is how much of that the present attempt has said.
+	// earlier is what those attempts showed, and repeated how much of it the present one has said.
+	earlier  string
 	repeated int
+	// beyond is what it has said after that.
+	beyond []string
 }
+
+func (e *echo) restart() { *e = echo{earlier: e.earlier + strings.Join(e.beyond, "")} }
 
 // unseen returns what to show of the attempt's next piece. One that departs from the last is shown whole, as a new paragraph.
 func (e *echo) unseen(piece string) string {
-	overlap := min(len(piece), len(e.shown)-e.repeated)
+	overlap := min(len(piece), len(e.earlier)-e.repeated)
 	fresh := piece[overlap:]
-	if string(e.shown[e.repeated:e.repeated+overlap]) != piece[:overlap] {
-		e.shown, overlap = e.shown[:e.repeated], 0
-		fresh = "\n\n" + string(e.shown) + piece
+	if e.earlier[e.repeated:e.repeated+overlap] != piece[:overlap] {
+		e.earlier, overlap = e.earlier[:e.repeated], 0
+		fresh = "\n\n" + e.earlier + piece
 	}
-	e.shown = append(e.shown, piece[overlap:]...)
-	e.repeated += len(piece)
+	e.beyond, e.repeated = append(e.beyond, piece[overlap:]), e.repeated+overlap
 	return fresh
 }

@@ -111,7 +111,9 @@ func (v *reviewer) ask(system string) error {
 
 // take adds what a delta holds for the transcript.
 func (d *draft) take(delta model.Delta, log *eventLog) {
-	switch d.text.WriteString(delta.Text); {
+	switch {
+	case delta.Text != "":
+		d.text = append(d.text, delta.Text)
 	case delta.Reasoning != nil:
 		d.add(model.Part{Reasoning: delta.Reasoning})
 	case delta.Call != nil:

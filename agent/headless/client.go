@@ -40,7 +40,7 @@ type client struct {
 	// told is what standard error last said of the mode and the model.
 	told agent.State
 	// held gathers a thought or an answer, and reply is the last whole answer.
-	held    strings.Builder
+	held    []string
 	channel agent.Channel
 	reply   string
 	// interrupted is true if a notice came in mid-answer, after which the model may have begun again.
@@ -156,7 +156,7 @@ func (c *client) Emit(event agent.Event) {
 			c.tag("progress", "%s: %s", event.Title, call.View.Title)
 		}
 	case agent.Notice:
-		if c.run.Format == JSONL && c.begun && c.channel == agent.Answer && c.held.Len() > 0 {
+		if c.run.Format == JSONL && c.begun && c.channel == agent.Answer && len(c.held) > 0 {
 			c.interrupted = true
 		}
 		c.tag("warn", "%s", event.Text)
@@ -174,8 +174,7 @@ func (c *client) streamed(event agent.Streamed) {
 		c.release()
 	}
 	c.channel = event.Channel
-	c.held.Grow(len(event.Text)) // which doubles, where WriteString adds a quarter
-	c.held.WriteString(event.Text)
+	c.held = append(c.held, event.Text)
 	if event.Channel == agent.Answer {
 		c.reminder.expect("the model")
 		c.output.speak(event.Text)
@@ -184,8 +183,8 @@ func (c *client) streamed(event agent.Streamed) {
 
 // release ends the thought or the answer that was being streamed.
 func (c *client) release() {
-	text := c.held.String()
-	switch c.held.Reset(); {
+	text := strings.Join(c.held, "")
+	switch c.held = nil; {
 	case text == "", c.channel == agent.Answer && c.interrupted:
 	case c.channel == agent.Answer:
 		c.reply = tidy(text)

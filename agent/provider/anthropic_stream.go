@@ -103,8 +103,8 @@ func (d *anthropicDecoder) extend(index int, change *anthropicContent) {
 	d.add(model.Delta{Thought: change.Thinking})
 	d.add(model.Delta{Text: change.Text})
 	if block := d.open[index]; block != nil {
-		block.content = append(append(block.content, change.Thinking...), change.PartialJSON...)
-		block.signature = append(block.signature, change.Signature...)
+		block.content = d.gather(append(block.content, change.Thinking...), change.PartialJSON)
+		block.signature = d.gather(block.signature, change.Signature)
 	}
 }
 

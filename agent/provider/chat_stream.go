@@ -191,7 +191,7 @@ func (d *chatDecoder) take(delta *chatDelta) {
 			d.calls, d.open[fragment.Index] = append(d.calls, call), call
 		}
 		call.id, call.name = cmp.Or(call.id, fragment.ID), cmp.Or(call.name, fragment.Function.Name)
-		call.args = append(call.args, fragment.Function.Arguments...)
+		call.args = d.gather(call.args, string(fragment.Function.Arguments))
 		if fragment.Extra.Kind() == '{' {
 			if d.extras == nil {
 				d.extras = map[int]jsontext.Value{}

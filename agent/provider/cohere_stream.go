@@ -80,7 +80,7 @@ func (d *cohereDecoder) event(data []byte) (last bool, err error) {
 		d.calls, d.open[e.Index] = append(d.calls, call), call
 	case "tool-call-delta":
 		if call := d.open[e.Index]; call != nil {
-			call.args = append(call.args, message.Call.value.Function.Arguments...)
+			call.args = d.gather(call.args, string(message.Call.value.Function.Arguments))
 		}
 	case "message-end":
 		return true, d.conclude(e)

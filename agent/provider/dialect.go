@@ -73,11 +73,19 @@ type reply struct {
 	usage model.Usage
 	// stop is empty until the server has said that the answer is complete.
 	stop model.Stop
+	// said counts the bytes of its text and thoughts, and of all that was gathered.
+	said int
+}
+
+// gather adds a piece to what is handed over only once it is whole, such as a call's arguments.
+func (r *reply) gather(start []byte, piece string) []byte {
+	r.said += len(piece)
+	return append(start, piece...)
 }
 
 func (r *reply) add(delta model.Delta) {
 	if delta != (model.Delta{}) {
-		r.ready = append(r.ready, delta)
+		r.ready, r.said = append(r.ready, delta), r.said+len(delta.Text)+len(delta.Thought)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"net/http"
@@ -18,6 +19,7 @@ import (
 const (
 	// maxEvent bounds one event, or an answer that comes whole.
 	maxEvent     = 32 << 20
+	maxStream    = 256 << 20
 	readBuffer   = 32 << 10
 	maxErrorBody = 64 << 10
 	maxRedirects = 5
@@ -30,6 +32,7 @@ const (
 var (
 	errStalled = errors.New("the stream stalled")
 	errNotAPI  = errors.New("the answer is not a model's")
+	errEndless = fmt.Errorf("a reply of over %d MiB of text, or %d MiB in all", maxEvent>>20, maxStream>>20)
 )
 
 var httpClient = sync.OnceValue(func() *http.Client {
@@ -148,6 +151,9 @@ func (c *client) decode(ctx context.Context, answer io.Reader, emit func(model.D
 	r := &reply{origin: c.origin}
 	d := c.dialect.decoder(r)
 	flush := func() error {
+		if r.said > maxEvent {
+			return errEndless
+		}
 		for _, delta := range r.ready {
 			if !emit(delta) {
 				return errAbandoned
@@ -194,9 +200,12 @@ func firstByte(r *bufio.Reader) (byte, error) {
 }
 
 func decodeWhole(answer io.Reader, d decoder, r *reply) error {
-	data, err := io.ReadAll(io.LimitReader(answer, maxEvent))
+	data, err := io.ReadAll(io.LimitReader(answer, maxEvent+1))
 	if err != nil {
 		return err
+	}
+	if len(data) > maxEvent {
+		return bufio.ErrTooLong
 	}
 	_, err = d.event(data)
 	if refusal, ok := errors.AsType[*serverError](err); ok {
@@ -212,11 +221,14 @@ func decodeWhole(answer io.Reader, d decoder, r *reply) error {
 }
 
 func decodeEvents(frames iter.Seq2[[]byte, error], d decoder, r *reply, flush func() error) error {
-	broken := io.ErrUnexpectedEOF
+	broken, size := io.ErrUnexpectedEOF, 0
 	for data, err := range frames {
 		if err != nil {
 			broken = err
 			break
+		}
+		if size += len(data); size > maxStream {
+			return errEndless
 		}
 		last, err := d.event(data)
 		if err != nil || last {

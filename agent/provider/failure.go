@@ -87,6 +87,8 @@ func (c *client) explain(asked *url.URL, err error) *failure {
 		}
 	case errors.Is(err, bufio.ErrTooLong):
 		return &failure{cause: fmt.Sprintf("%s sent an event of over %d MiB", at, maxEvent>>20), remedy: "Set max_output_tokens, or choose another model"}
+	case errors.Is(err, errEndless):
+		return &failure{cause: fmt.Sprintf("%s sent %v", at, errEndless), remedy: "Set max_output_tokens, or choose another model"}
 	case untrusted || errors.Is(err, http.ErrSchemeMismatch):
 		return &failure{
 			cause:   fmt.Sprintf("cannot connect securely to %s: %s", at, c.quote(err.Error())),
