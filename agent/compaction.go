@@ -192,10 +192,12 @@ func (r *run) planCompaction(limit int) (plan compacted) {
 }
 
 // summarize reads a transcript in pieces that fit the model, each with the summary of those before it.
-func (r *run) summarize(rest, focus string) (summary string, err error) {
-	for rest != "" {
+func (r *run) summarize(texts []string, focus string) (summary string, err error) {
+	for rest := ""; rest != "" || len(texts) > 0; {
 		limit := cmp.Or(r.limit(), assumedLimit)
-		piece, length := firstPiece(rest, limit/2*bytesPerToken), min(limit/6, maxSummary)
+		size := max(limit/2*bytesPerToken, minResult)
+		rest, texts = topUp(rest, texts, size)
+		piece, length := firstPiece(rest, size), min(limit/6, maxSummary)
 		text := "<transcript>\n" + piece + "\n</transcript>"
 		if summary != "" {
 			text = "<summary_so_far>\n" + summary + "\n</summary_so_far>\n\n" + text
@@ -221,9 +223,18 @@ func (r *run) summarize(rest, focus string) (summary string, err error) {
 	return summary, nil
 }
 
+// topUp adds the first of the texts to rest until that is over size, and returns the others.
+func topUp(rest string, texts []string, size int) (string, []string) {
+	joined := []string{rest}
+	for length := len(rest); length <= size && len(texts) > 0; texts = texts[1:] {
+		joined, length = append(joined, texts[0]), length+len(texts[0])
+	}
+	return strings.Join(joined, ""), texts
+}
+
 // firstPiece ends between lines where it can, and always between characters.
 func firstPiece(text string, size int) string {
-	if size = max(size, minResult); len(text) <= size {
+	if len(text) <= size {
 		return text
 	}
 	if at := strings.LastIndexByte(text[:size], '\n'); at > size/2 {
@@ -233,8 +244,7 @@ func firstPiece(text string, size int) string {
 }
 
 // render writes messages as text, since vendors refuse tool calls in a request that offers no tools.
-func render(messages []*model.Message) string {
-	var texts []string
+func render(messages []*model.Message) (texts []string) {
 	for _, message := range messages {
 		for _, part := range message.Parts {
 			switch {
@@ -251,7 +261,7 @@ func render(messages []*model.Message) string {
 			}
 		}
 	}
-	return strings.Join(texts, "")
+	return texts
 }
 
 func (r *run) compactNow(focus string) (string, error) {

@@ -18,13 +18,7 @@ func (e *Engine) Export(id string) (chat history.Chat, err error) {
 	if err != nil {
 		return chat, err
 	}
-	chat.Head = history.Head{
-		ID: id, Title: conversation.Title, Model: conversation.Model, Mode: conversation.Mode, Status: "active",
-		Created: time.UnixMicro(conversation.CreatedAt), Updated: time.UnixMicro(conversation.UpdatedAt),
-	}
-	if conversation.Archived {
-		chat.Status = "archived"
-	}
+	chat.Head = headOf(conversation)
 	turnStart := 0
 	log, _, err := readLog(e.Store, conversation, func(entry stored, before *transcript) {
 		if prompt, ok := entry.(Prompted); ok && !prompt.Joined {
@@ -38,6 +32,27 @@ func (e *Engine) Export(id string) (chat history.Chat, err error) {
 		chat.Records = slices.Insert(chat.Records, 0, history.Record{Kind: history.System, Text: log.briefing.System})
 	}
 	return chat, err
+}
+
+// Heading is what Export gives before the messages: the head, and the system prompt. No turn may be under way.
+func (s *Session) Heading() (history.Chat, error) {
+	conversation, err := s.engine.Store.Get(s.ID)
+	chat := history.Chat{Head: headOf(conversation)}
+	if s.log != nil && s.log.briefing.System != "" {
+		chat.Records = []history.Record{{Kind: history.System, Text: s.log.briefing.System}}
+	}
+	return chat, err
+}
+
+func headOf(conversation store.Conversation) history.Head {
+	head := history.Head{
+		ID: conversation.ID, Title: conversation.Title, Model: conversation.Model, Mode: conversation.Mode, Status: "active",
+		Created: time.UnixMicro(conversation.CreatedAt), Updated: time.UnixMicro(conversation.UpdatedAt),
+	}
+	if conversation.Archived {
+		head.Status = "archived"
+	}
+	return head
 }
 
 // Turns counts the user's messages up to a conversation's head, without reading them.

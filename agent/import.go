@@ -19,10 +19,7 @@ import (
 // A file may come from anyone, so it chooses neither the system prompt nor the mode nor the model.
 func (e *Engine) Import(dir string, chat history.Chat, source store.Source) (store.Conversation, error) {
 	log := &eventLog{callIDs: map[string]bool{}}
-	records, err := log.encode(log.entriesOf(history.WithoutSystem(chat.Records))...)
-	if err != nil {
-		return store.Conversation{}, err
-	}
+	records := log.recordsFor(log.entriesOf(history.WithoutSystem(chat.Records))...)
 	if len(records) == 0 {
 		return store.Conversation{}, badValuef("%s holds no message", source.Path)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"time"
@@ -92,7 +93,7 @@ func readLog(db *store.Store, conversation store.Conversation, visit func(stored
 		redoable = nil
 	}
 	revisions := revisionsOf(records)
-	for _, record := range records {
+	for record := range consume(records) {
 		entry, err := decode(record)
 		switch {
 		case err != nil && current[record.Seq]:
@@ -115,6 +116,15 @@ func readLog(db *store.Store, conversation store.Conversation, visit func(stored
 	log.head = conversation.Head
 	slices.Reverse(log.undone)
 	return log, damaged, nil
+}
+
+// consume yields records and lets go of their bodies, so that a long conversation is not in memory twice.
+func consume(records []store.Record) iter.Seq[store.Record] {
+	return func(yield func(store.Record) bool) {
+		for i := 0; i < len(records) && yield(records[i]); i++ {
+			records[i].Body = nil
+		}
+	}
 }
 
 // ancestors returns an event and all before it on its branch. Where one is missing, the one written before it stands in.
@@ -162,36 +172,29 @@ func (l *eventLog) append(lock *store.Lock, entry stored) error {
 }
 
 func (l *eventLog) appendWith(lock *store.Lock, entry stored, receipt store.Receipt) error {
-	records, err := l.encode(entry)
-	if err != nil {
-		return err
-	}
+	records := l.recordsFor(entry)
 	records[0].Receipt = receipt
 	return l.commit(lock, records, entry)
 }
 
 // appendAll stores all the entries or none.
 func (l *eventLog) appendAll(lock *store.Lock, entries []stored) error {
-	records, err := l.encode(entries...)
-	if err != nil || len(entries) == 0 {
-		return err
+	if len(entries) == 0 {
+		return nil
 	}
-	return l.commit(lock, records, entries...)
+	return l.commit(lock, l.recordsFor(entries...), entries...)
 }
 
-// encode gives the records of entries that are to follow the head.
-func (l *eventLog) encode(entries ...stored) ([]store.Record, error) {
+// recordsFor gives the records of entries that are to follow the head.
+func (l *eventLog) recordsFor(entries ...stored) []store.Record {
 	records := make([]store.Record, len(entries))
 	parent, now := l.head, time.Now().UnixMicro()
 	for i, entry := range entries {
-		body, err := json.Marshal(entry, storedJSON)
-		if err != nil {
-			return nil, err
-		}
-		records[i] = store.Record{Seq: l.newest + 1 + int64(i), Parent: parent, At: now, Kind: entry.kind(), Body: body}
+		encode := func() ([]byte, error) { return json.Marshal(entry, storedJSON) }
+		records[i] = store.Record{Seq: l.newest + 1 + int64(i), Parent: parent, At: now, Kind: entry.kind(), Encode: encode}
 		parent = records[i].Seq
 	}
-	return records, nil
+	return records
 }
 
 func (l *eventLog) commit(lock *store.Lock, records []store.Record, entries ...stored) error {

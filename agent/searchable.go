@@ -24,7 +24,7 @@ func (e *Engine) Chat(conversation store.Conversation) (store.Chat, error) {
 	revisions := revisionsOf(records)
 	var folded transcript
 	turnStart := 0
-	for _, record := range records {
+	for record := range consume(records) {
 		if !current[record.Seq] {
 			continue
 		}

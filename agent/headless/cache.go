@@ -107,9 +107,9 @@ func (e *cacheEntry) keep(s *step) {
 		return
 	}
 	path := permission.Resolve(e.path)
-	err := replace(path, []byte(s.Answer))
+	err := replace(path, plain(s.Answer))
 	if err == nil {
-		err = replace(path+sealSuffix, []byte(e.seal(s.Answer, len(s.Last))))
+		err = replace(path+sealSuffix, plain(e.seal(s.Answer, len(s.Last))))
 	}
 	if err != nil {
 		e.client.tag("warn", "The answer for %q is not cached: %v", e.key, err)

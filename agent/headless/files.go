@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,8 +88,24 @@ func isStream(path string) bool {
 	return strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/") || err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }
 
+// content writes a file's bytes, of which there may be too many to gather first.
+type content func(io.Writer) error
+
+func plain(text string) content {
+	return func(to io.Writer) error {
+		_, err := io.WriteString(to, text)
+		return err
+	}
+}
+
+func markdown(title string, records []history.Record) content {
+	return func(to io.Writer) error {
+		return history.Write(to, history.Markdown, history.Chat{Head: history.Head{Title: title}, Records: records})
+	}
+}
+
 // replace writes a file in one step. Its path must hold no link, and one in the file's own place is replaced.
-func replace(path string, data []byte) error {
+func replace(path string, write content) error {
 	dir := filepath.Dir(path)
 	if permission.Resolve(dir) != dir {
 		return fmt.Errorf("%s has become a symbolic link during the run", dir)
@@ -96,23 +113,38 @@ func replace(path string, data []byte) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	err := renameio.WriteFile(path, data, 0o666, renameio.WithTempDir(dir))
+	err := renameOver(path, write)
 	if errors.Is(err, unix.EBUSY) || errors.Is(err, unix.EROFS) || errors.Is(err, os.ErrPermission) {
 		// A file that is mounted into a container, or is in a read-only folder, can only be written in place.
-		if inPlace := whole.Overwrite(path, data); !errors.Is(inPlace, os.ErrNotExist) {
+		var data bytes.Buffer
+		if err := write(&data); err != nil {
+			return err
+		}
+		if inPlace := whole.Overwrite(path, data.Bytes()); !errors.Is(inPlace, os.ErrNotExist) {
 			return inPlace
 		}
 	}
 	return err
 }
 
-func appendTo(path string, data []byte) error {
+func renameOver(path string, write content) error {
+	file, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o666), renameio.WithExistingPermissions(), renameio.WithTempDir(filepath.Dir(path)))
+	if err != nil {
+		return err
+	}
+	defer file.Cleanup() //nolint:errcheck // at worst a temporary file stays
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
+
+func appendTo(path string, write content) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
+	return errors.Join(write(file), file.Close())
 }
 
 // save writes the files, unless the run has added nothing to the conversation. One failure costs no other file.
@@ -124,15 +156,15 @@ func (r *run) save(finished bool) (failures error) {
 			added = append(added, s.Records...)
 		}
 	}
-	put := func(path string, content func() ([]byte, error)) bool {
-		if path == "" {
+	put := func(path string, write content) bool {
+		var err error
+		switch {
+		case path == "":
 			return false
-		}
-		data, err := content()
-		if err == nil && slices.Contains(r.Files.streams, path) {
-			err = UnlessStalled(r.ctx.Done(), func() error { return appendTo(path, data) })
-		} else if err == nil {
-			err = replace(path, data)
+		case slices.Contains(r.Files.streams, path):
+			err = UnlessStalled(r.ctx.Done(), func() error { return appendTo(path, write) })
+		default:
+			err = replace(path, write)
 		}
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("cannot write %s: %w", path, err))
@@ -140,18 +172,18 @@ func (r *run) save(finished bool) (failures error) {
 		return err == nil
 	}
 	if finished || last != "" && r.Schema == nil {
-		put(r.Files.LastMessage, func() ([]byte, error) { return []byte(last), nil })
+		put(r.Files.LastMessage, plain(last))
 	}
 	if len(added) == 0 {
 		return failures
 	}
-	whole := func(format history.Format) func() ([]byte, error) {
-		return func() ([]byte, error) {
+	whole := func(format history.Format) content {
+		return func(to io.Writer) error {
 			chat, err := r.wholeChat(added)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			return encode(format, chat)
+			return history.Write(to, format, chat)
 		}
 	}
 	if put(r.Files.JSONL, whole(history.JSONL)) {
@@ -165,13 +197,13 @@ func (r *run) save(finished bool) (failures error) {
 		added = added[1:] // the file has it
 	}
 	if len(added) > 0 {
-		put(r.Files.Conversation, func() ([]byte, error) { return extended(r.Files.Conversation, added) })
+		put(r.Files.Conversation, func(to io.Writer) error { return extend(to, r.Files.Conversation, added) })
 	}
 	if dir := r.Files.Artifacts; dir != "" {
-		put(filepath.Join(dir, "conversation.md"), func() ([]byte, error) { return markdown(r.title(), all) })
+		put(filepath.Join(dir, "conversation.md"), markdown(r.title(), all))
 		for _, s := range r.steps {
 			if len(s.Records) > 0 {
-				put(filepath.Join(dir, artifactName(s)), func() ([]byte, error) { return markdown("", s.Records) })
+				put(filepath.Join(dir, artifactName(s)), markdown("", s.Records))
 			}
 		}
 	}
@@ -180,37 +212,26 @@ func (r *run) save(finished bool) (failures error) {
 
 // wholeChat is the conversation as files get it: the History as it was given, under the system prompt that was used.
 func (r *run) wholeChat(added []history.Record) (history.Chat, error) {
-	own, err := r.engine.Export(r.session.ID)
-	system := slices.DeleteFunc(own.Records, func(record history.Record) bool { return record.Kind != history.System })
+	own, err := r.session.Heading()
 	head := r.History.Head
 	head.ID, head.Title, head.Status = cmp.Or(head.ID, own.ID), cmp.Or(head.Title, r.title(), own.Title), cmp.Or(head.Status, own.Status)
 	head.Model, head.Mode = r.client.told.Model, string(r.client.told.Mode)
 	head.Created, head.Updated = cmp.Or(head.Created, own.Created), time.Now()
-	return history.Chat{Head: head, Records: slices.Concat(system, r.earlier, added)}, err
+	return history.Chat{Head: head, Records: slices.Concat(own.Records, r.earlier, added)}, err
 }
 
-func encode(format history.Format, chat history.Chat) ([]byte, error) {
-	var text bytes.Buffer
-	err := history.Write(&text, format, chat)
-	return text.Bytes(), err
-}
-
-func markdown(title string, records []history.Record) ([]byte, error) {
-	return encode(history.Markdown, history.Chat{Head: history.Head{Title: title}, Records: records})
-}
-
-// extended returns a conversation file as it now is, followed by records in its own encoding and line ends.
-func extended(path string, records []history.Record) ([]byte, error) {
+// extend writes a conversation file as it now is, followed by records in its own encoding and line ends.
+func extend(to io.Writer, path string, records []history.Record) error {
 	old, found := readRegular(path)
 	if !found {
-		return nil, errors.New("it is no longer a file that can be read")
+		return errors.New("it is no longer a file that can be read")
 	}
-	addition, err := markdown("", records)
-	if err != nil {
-		return nil, err
+	var addition strings.Builder
+	if err := markdown("", records)(&addition); err != nil {
+		return err
 	}
 	encoding, _ := charset.Detect(old, true)
-	text, lineEnd := encoding.Decode(old[len(encoding.BOM):]), "\n"
+	text, lineEnd := encoding.Adopt(old[len(encoding.BOM):]), "\n"
 	if strings.Contains(text, "\r\n") {
 		lineEnd = "\r\n"
 	}
@@ -218,8 +239,11 @@ func extended(path string, records []history.Record) ([]byte, error) {
 	for end := text[max(0, len(text)-2*len(lineEnd)):]; !strings.HasSuffix(end+gap, lineEnd+lineEnd); {
 		gap += lineEnd
 	}
-	addition, err = encoding.Encode(gap + strings.ReplaceAll(string(addition), "\n", lineEnd))
-	return slices.Concat(old, addition), err
+	encoded, err := encoding.Encode(gap + strings.ReplaceAll(addition.String(), "\n", lineEnd))
+	if err == nil {
+		_, err = io.Copy(to, io.MultiReader(bytes.NewReader(old), bytes.NewReader(encoded)))
+	}
+	return err
 }
 
 func artifactName(s *step) string {

@@ -122,9 +122,14 @@ func (r *run) load() error {
 	if err != nil || r.Resume == "" && len(r.History.Records) == 0 {
 		return err
 	}
+	r.earlier = history.WithoutSystem(r.History.Records)
+	saved := cmp.Or(r.Files.JSONL, r.Files.YAML, r.Files.Trace) != ""
+	if r.Workflow == nil && (!saved || r.Resume == "" && !r.Rerun) {
+		return nil // nothing needs a second copy of the conversation
+	}
 	chat, err := r.engine.Export(r.session.ID)
 	stored := history.WithoutSystem(chat.Records)
-	switch r.earlier = history.WithoutSystem(r.History.Records); {
+	switch {
 	case r.Resume != "":
 		r.earlier = stored
 	case r.Rerun:

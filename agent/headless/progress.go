@@ -88,7 +88,9 @@ func (p progressFile) start(finished []finishedStep) error {
 	return p.write(whole.WritePrivate, finished...)
 }
 
-func (p progressFile) add(step finishedStep) error { return p.write(appendTo, step) }
+func (p progressFile) add(step finishedStep) error {
+	return p.write(func(path string, data []byte) error { return appendTo(path, plain(string(data))) }, step)
+}
 
 func (p progressFile) write(to func(path string, data []byte) error, steps ...finishedStep) error {
 	var lines bytes.Buffer

@@ -2,7 +2,6 @@ package history
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -31,20 +30,39 @@ const (
 	Raw       Format = "raw"
 )
 
-const maxFile = 256 << 20
+// MaxFile is the size of the largest chat that is read.
+const MaxFile = 256 << 20
+
+// A chat is held in memory, where each record costs about a kilobyte, and one that is being decoded several times its size.
+const (
+	maxRecords = 200_000
+	maxRecord  = 32 << 20
+)
+
+// checkNext says why a chat that has so many records cannot take one more of that size.
+func checkNext(count, size, most int) error {
+	switch {
+	case count >= maxRecords:
+		return errors.New("the chat is over the limit of 200,000 messages, calls and results; split it into several files")
+	case size > most:
+		return fmt.Errorf("this message is over the limit of %d MiB; shorten it", most>>20)
+	}
+	return nil
+}
 
 // A tool's output need not be UTF-8.
 var lenient = jsontext.AllowInvalidUTF8(true)
 
 // Detect tells JSONL, a Markdown conversation and a JSON summary from plain text. Read may still refuse what it finds.
-func Detect(text string) Format {
-	text = clean(text)
+func Detect(text string) Format { return detect(clean(text)) }
+
+func detect(text string) Format {
 	objects := 0
 	for line := range strings.Lines(text) {
 		if line = strings.TrimLeft(line, space); line == "" {
 			continue
 		}
-		if line[0] != '{' {
+		if line[0] != '{' || strings.HasPrefix(line, "{{") { // which is a workflow's variable
 			objects = 0
 			break
 		}
@@ -84,8 +102,10 @@ func clean(text string) string {
 }
 
 // Read parses a chat. An error names the line.
-func Read(text string, format Format) (Chat, error) {
-	switch text = clean(text); format {
+func Read(text string, format Format) (Chat, error) { return parse(clean(text), format) }
+
+func parse(text string, format Format) (Chat, error) {
+	switch format {
 	case JSONL:
 		return readJSONL(text)
 	case Markdown:
@@ -107,28 +127,19 @@ func ReadFile(path string, format Format) (Chat, error) {
 		return Chat{}, err
 	}
 	defer file.Close()
-	tooLarge := fmt.Errorf("%s is over the limit of %d MiB for a chat", path, maxFile>>20)
-	info, err := file.Stat()
-	if err != nil {
+	text, _, err := charset.ReadAll(file, MaxFile)
+	if errors.Is(err, charset.ErrTooLong) {
+		return Chat{}, fmt.Errorf("%s is over the limit of %d MiB for a chat; split it into several files", path, MaxFile>>20)
+	} else if err != nil {
 		return Chat{}, err
 	}
-	if info.Size() > maxFile {
-		return Chat{}, tooLarge
-	}
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	if _, err := data.ReadFrom(io.LimitReader(file, maxFile+1)); err != nil { // a pipe has no size
-		return Chat{}, err
-	}
-	if data.Len() > maxFile {
-		return Chat{}, tooLarge
-	}
-	text, _ := charset.Text(data.Bytes())
+	text = clean(text) // once, since it may copy
 	if format == Plain {
 		if format = FormatOf(path); format == Plain || format == Markdown {
-			format = Detect(text)
+			format = detect(text)
 		}
 	}
-	chat, err := Read(text, format)
+	chat, err := parse(text, format)
 	if err != nil {
 		return Chat{}, fmt.Errorf("%s: %w", path, err)
 	}
@@ -238,7 +249,7 @@ func plainly(err error) (offset int, plain error) {
 
 // decodeJSON names the line of a fault in a text that starts on the line first.
 func decodeJSON(text string, first int, into any) error {
-	err := json.Unmarshal([]byte(text), into, lenient)
+	err := json.UnmarshalRead(strings.NewReader(text), into, lenient)
 	if err == nil {
 		return nil
 	}

@@ -47,6 +47,9 @@ func readJSONL(text string) (chat Chat, err error) {
 		if number++; blank(text) {
 			continue
 		}
+		if err := checkNext(len(chat.Records), len(text), maxRecord); err != nil {
+			return Chat{}, atLine(number, err)
+		}
 		var line jsonlLine[jsontext.Value]
 		if err := decodeJSON(text, number, &line); err != nil {
 			return Chat{}, err

@@ -58,6 +58,8 @@ func sections(text string) []section {
 	for line := range strings.Lines(text) {
 		number++
 		switch role, shown := roleOf(line), trimEnd(line); {
+		case len(found) > maxRecords+1: // the reader refuses the last
+			return found
 		case role != "" && !open:
 			found[len(found)-1].body = text[start:at]
 			found = append(found, section{role: role, number: number})
@@ -94,6 +96,9 @@ func readMarkdown(text string) (chat Chat, err error) {
 	var unanswered []string
 	all := sections(text)
 	for i, section := range all {
+		if err := checkNext(i-1, len(section.body), maxRecord); err != nil {
+			return Chat{}, atLine(max(1, section.number), err)
+		}
 		record, body := Record{Kind: section.role, Label: label}, trimBlankLines(section.body)
 		if label = ""; i+1 < len(all) {
 			body, label = cutLeadIn(body, all[i+1].role)

@@ -11,7 +11,7 @@ func isSummary(text string) bool {
 	var object struct {
 		Steps []ignored `json:"steps"`
 	}
-	return strings.HasPrefix(strings.TrimLeft(text, space), "{") && json.Unmarshal([]byte(text), &object, lenient) == nil && object.Steps != nil
+	return strings.HasPrefix(strings.TrimLeft(text, space), "{") && json.UnmarshalRead(strings.NewReader(text), &object, lenient) == nil && object.Steps != nil
 }
 
 type ignored struct{}
@@ -34,6 +34,9 @@ func readSummary(text string) (chat Chat, err error) {
 	for i, step := range summary.Steps {
 		if step.Input == nil {
 			return Chat{}, fmt.Errorf("step %d has no user_input", i+1)
+		}
+		if err := checkNext(len(chat.Records), max(len(*step.Input), len(step.Answer)), maxRecord); err != nil {
+			return Chat{}, fmt.Errorf("step %d: %w", i+1, err)
 		}
 		chat.Records = append(chat.Records, Record{Kind: User, Text: *step.Input, Label: step.Label})
 		if !blank(step.Answer) {

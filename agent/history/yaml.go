@@ -16,8 +16,11 @@ import (
 	"sven/tools/nesting"
 )
 
-// maxOutsideTurns bounds what is parsed whole.
-const maxOutsideTurns = 1 << 20
+// These bound what is parsed whole. The parser takes some thirty times the size of a text.
+const (
+	maxOutsideTurns = 1 << 20
+	maxTurn         = 10 << 20
+)
 
 // yamlPiece is a part of a file that parses on its own, and has so many lines before it.
 type yamlPiece struct {
@@ -36,6 +39,8 @@ func splitTurns(text string) (rest string, turns []yamlPiece) {
 		item := strings.HasPrefix(shown, "- ") || trimEnd(shown) == "-"
 		switch {
 		case !inside:
+		case len(turns) > maxRecords: // the reader refuses the last
+			return head.String(), turns
 		case item && (dash == "" || strings.HasPrefix(line, dash)):
 			dash, start = line[:len(line)-len(shown)+1], at
 			turns = append(turns, yamlPiece{before: number})
@@ -75,6 +80,9 @@ func readYAML(text string) (chat Chat, err error) {
 	}
 	chat.Records = reader.appendTurns(nil, turns)
 	for i := 0; i < len(pieces) && reader.err == nil; i++ {
+		if err := checkNext(i, len(pieces[i].text), maxTurn); err != nil {
+			return chat, atLine(pieces[i].before+1, err)
+		}
 		chat.Records = reader.appendTurns(chat.Records, reader.parse(pieces[i]))
 	}
 	return chat, reader.err

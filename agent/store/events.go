@@ -7,6 +7,8 @@ type Record struct {
 	At   int64
 	Kind string
 	Body []byte
+	// Encode, if set, gives the Body as it is stored, so that those of many records need not be in memory together.
+	Encode func() ([]byte, error)
 	// Receipt, if it has a key, is stored with the event.
 	Receipt Receipt
 }
@@ -63,6 +65,11 @@ func (s *Store) insert(id string, records []Record) error {
 		return ErrNotFound
 	}
 	for _, record := range records {
+		if record.Encode != nil {
+			if record.Body, err = record.Encode(); err != nil {
+				return err
+			}
+		}
 		_, err := s.exec("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", id, record.Seq, record.Parent, record.At, record.Kind, record.Body)
 		if err == nil && record.Receipt.Key != "" {
 			_, err = s.exec(insertReceipt, id, record.Receipt.Key, record.Receipt.Message)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -96,15 +97,12 @@ func readText(path string, limit int64) (string, error) {
 
 // decodeText reads at most limit bytes, which is a whole number of MiB.
 func decodeText(from io.Reader, name string, limit int64) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(from, limit+1))
-	if err != nil {
+	switch text, isText, err := charset.ReadAll(from, limit); {
+	case err != nil && !errors.Is(err, charset.ErrTooLong):
 		return "", err
-	}
-	text, isText := charset.Text(data)
-	if isText && int64(len(data)) > limit {
+	case err != nil && isText:
 		return "", fmt.Errorf("%s is over the limit of %d MiB", name, limit>>20)
-	}
-	if isText && !strings.Contains(text, "\x00") {
+	case isText && !strings.Contains(text, "\x00"):
 		return text, nil
 	}
 	return "", fmt.Errorf("%s is binary, and sven takes up to %d MiB of text, such as UTF-8", name, limit>>20)

@@ -22,6 +22,7 @@ import (
 func main() {
 	time.AfterFunc(3*time.Millisecond, launch.StartCollecting) // once a door has answered
 	sandbox.Helper()
+	paceCollector(100)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends sven at once
 	// A closed pipe becomes a write error, so that children are still ended. Ignoring the signal would pass to them.

@@ -16,9 +16,6 @@ import (
 	"sven/tools/spelling"
 )
 
-// maxFile is the limit of --file, which may be a long conversation.
-const maxFile = 256 << 20
-
 // script is a headless run while its inputs are gathered.
 type script struct {
 	invocation
@@ -116,7 +113,7 @@ func (s *script) readFile() error {
 	if path == "" {
 		return nil
 	}
-	text, err := readText(path, maxFile)
+	text, err := readText(path, history.MaxFile)
 	if err != nil {
 		return usageError("--file: %w", err)
 	}

@@ -3,10 +3,14 @@ package charset
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"os"
+	"runtime"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -56,6 +60,38 @@ func Detect(head []byte, whole bool) (e Encoding, isText bool) {
 func Text(data []byte) (text string, isText bool) {
 	e, isText := Detect(data, true)
 	return e.Decode(data[len(e.BOM):]), isText
+}
+
+// ErrTooLong is ReadAll's refusal.
+var ErrTooLong = errors.New("it is too long")
+
+// ReadAll is Text for a file or a stream of at most limit bytes. It holds UTF-8 in memory only once.
+func ReadAll(from io.Reader, limit int64) (text string, isText bool, err error) {
+	var size int64
+	if file, ok := from.(*os.File); ok {
+		if info, err := file.Stat(); err == nil {
+			size = info.Size()
+		}
+	}
+	if size > limit {
+		return "", true, ErrTooLong
+	}
+	if size > 64<<20 {
+		runtime.GC() // so that it takes the room of one that was read before
+	}
+	var data []byte
+	if size == 0 { // a pipe has none
+		data, err = io.ReadAll(io.LimitReader(from, limit+1))
+	} else {
+		buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		_, err = buffer.ReadFrom(io.LimitReader(from, limit+1))
+		data = buffer.Bytes()
+	}
+	e, isText := Detect(data, true)
+	if int64(len(data)) > limit {
+		return "", isText, ErrTooLong
+	}
+	return e.Adopt(data[len(e.BOM):]), isText, err
 }
 
 // Line gives one line of a stream as valid UTF-8.
@@ -120,10 +156,20 @@ func (e Encoding) Reader(r io.Reader) io.Reader {
 
 // Decode returns the text. Damage in the data may not survive Encode.
 func (e Encoding) Decode(data []byte) string {
-	if !e.Plain() {
-		data, _ = io.ReadAll(e.Reader(bytes.NewReader(data))) // decoders replace what is invalid
+	if e.Plain() {
+		return string(data)
 	}
-	return string(data)
+	text := bytes.NewBuffer(make([]byte, 0, len(data)+len(data)/8+bytes.MinRead))
+	_, _ = text.ReadFrom(e.Reader(bytes.NewReader(data))) // decoders replace what is invalid
+	return Encoding{}.Adopt(text.Bytes())
+}
+
+// Adopt is Decode without a copy, for data that nothing will change.
+func (e Encoding) Adopt(data []byte) string {
+	if e.Plain() {
+		return unsafe.String(unsafe.SliceData(data), len(data))
+	}
+	return e.Decode(data)
 }
 
 // Encode returns the bytes, or names a character that the encoding lacks.

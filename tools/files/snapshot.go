@@ -109,11 +109,7 @@ func frozen(data []byte) string { return unsafe.String(unsafe.SliceData(data), l
 
 // decoded shares the memory of data where it can.
 func (s *snapshot) decoded() string {
-	stored := s.data[len(s.encoding.BOM):]
-	if s.encoding.Plain() {
-		return frozen(stored)
-	}
-	return s.encoding.Decode(stored)
+	return s.encoding.Adopt(s.data[len(s.encoding.BOM):])
 }
 
 func (s *snapshot) readStart(limit int64) ([]byte, error) {
