@@ -74,6 +74,21 @@ func (m *metered) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// bounded holds a body that is one message to the size of that.
+type bounded struct {
+	io.ReadCloser
+	link   *link
+	length int
+}
+
+func (b *bounded) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if b.length += n; b.length > protocol.MaxMessage {
+		return 0, b.link.tooLarge()
+	}
+	return n, err
+}
+
 func (l *link) tooLarge() error {
 	err := fmt.Errorf("it sent a message of over %d MiB", protocol.MaxMessage>>20)
 	l.lose(err)

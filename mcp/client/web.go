@@ -86,6 +86,8 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if isStream(response) {
 		response.Body = &metered{ReadCloser: response.Body, link: l}
+	} else {
+		response.Body = &bounded{ReadCloser: response.Body, link: l}
 	}
 	return response, nil
 }

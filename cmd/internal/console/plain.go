@@ -37,7 +37,7 @@ func newPlain(in, out *os.File) *Plain {
 	p := &Plain{in: in, out: out}
 	if !IsTerminal(in) {
 		p.piped = bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
-		p.piped.Buffer(nil, maxLine)
+		p.piped.Buffer(nil, maxLine+len("\r\n"))
 	}
 	return p
 }

@@ -25,7 +25,7 @@ func (t *tokens) add(next token) rune {
 }
 
 func (t *tokens) encode(text string) string {
-	if len(text) <= maxDraftBytes && strings.Count(text, "\n") <= maxDraftLines {
+	if len(text) <= maxDraftBytes && strings.Count(strings.TrimSuffix(text, "\n"), "\n") < maxDraftLines {
 		return strings.Map(t.encodeRune, text)
 	}
 	head, middle, tail := abridge(text)

@@ -39,7 +39,7 @@ func readLines(ctx context.Context, input io.Reader) <-chan line {
 	go func() {
 		defer close(lines)
 		scanner := bufio.NewScanner(decoded(input))
-		scanner.Buffer(nil, maxLine)
+		scanner.Buffer(nil, maxLine+len("\r\n"))
 		number := 0
 		for scanner.Scan() {
 			for text := range strings.SplitSeq(strings.TrimRight(scanner.Text(), "\r"), "\r") {
