@@ -10,7 +10,7 @@ import (
 // Those that literals finds in a file's text, counted from 1, stay as written.
 func Block(text string, start, end int, after string, literals func(text string) map[int]bool) (Result, Span) {
 	lines, first := split(text), strings.Count(text[:start], "\n")
-	old := lines[first : first+strings.Count(text[start:end], "\n")+1]
+	old := lines.texts(first, first+strings.Count(text[start:end], "\n")+1)
 	lead := text[strings.LastIndexByte(text[:start], '\n')+1 : start]
 	trail, _, _ := strings.Cut(text[end:], "\n")
 	trail = strings.TrimSuffix(trail, "\r")
@@ -43,15 +43,11 @@ func Block(text string, start, end int, after string, literals func(text string)
 		body = strings.TrimSuffix(body, rest[:1])
 	}
 
-	var before strings.Builder
-	for _, l := range old {
-		before.WriteString(l.text + "\n")
-	}
 	whole := lead + body + trail + "\n"
 	if body == "" && blank(lead) && strings.Trim(rest, ";,") == "" {
 		whole = ""
 	}
-	result := apply(lines, []placed{{first, compare(before.String(), whole)}}, endsInNewline(text))
+	result := apply(lines, []placed{{first, compare(strings.Join(old, "\n")+"\n", whole)}}, endsInNewline(text))
 	return result, Span{first + 1, first + strings.Count(whole, "\n")}
 }
 
@@ -67,16 +63,16 @@ func closes(rest, body string) bool {
 }
 
 // align indents the given lines for the place of the old ones, which stand at the index.
-func align(lines []line, at int, old []line, given []string) []string {
-	indent := indentOf(old[0].text)
+func align(lines table, at int, old, given []string) []string {
+	indent := indentOf(old[0])
 	// A line to the left of its definition is a directive or a label.
 	pinned := func(text string) bool {
-		return width(indentOf(text)) < width(indent) && slices.ContainsFunc(old, func(l line) bool { return l.text == text })
+		return width(indentOf(text)) < width(indent) && slices.Contains(old, text)
 	}
 	if indentOf(given[0]) == "" && standsAt(width(indent), slices.DeleteFunc(slices.Clone(given), pinned)) {
 		return given
 	}
-	ops := []op{{remove, indentOf(given[0]) + strings.TrimSpace(old[0].text)}}
+	ops := []op{{remove, indentOf(given[0]) + strings.TrimSpace(old[0])}}
 	for _, text := range given {
 		ops = append(ops, op{add, text})
 	}

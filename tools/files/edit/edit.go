@@ -12,6 +12,9 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
+// maxPlaces is where a search for the old text gives up.
+const maxPlaces = 1_000_000
+
 // Result is an edited text.
 type Result struct {
 	Text string
@@ -23,9 +26,6 @@ type Result struct {
 
 // Span is a range of lines, counted from 1, with both ends in it.
 type Span struct{ First, Last int }
-
-// line is a line's text and, apart, its ending.
-type line struct{ text, end string }
 
 // op is one line of a change, of the kind keep, remove or add.
 type op struct {
@@ -47,21 +47,6 @@ type placed struct {
 
 // ToLF turns CRLF into LF.
 func ToLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
-
-// split gives every line an ending: a last line without one borrows the one before it.
-func split(text string) []line {
-	lines := make([]line, 0, strings.Count(text, "\n")+1)
-	end := "\n"
-	for whole := range strings.Lines(text) {
-		body, ended := strings.CutSuffix(whole, "\n")
-		if ended {
-			body = strings.TrimSuffix(body, "\r")
-			end = whole[len(body):]
-		}
-		lines = append(lines, line{body, end})
-	}
-	return lines
-}
 
 func endsInNewline(text string) bool { return text == "" || text[len(text)-1] == '\n' }
 
@@ -96,15 +81,18 @@ func oldLines(ops []op) []string {
 
 // find returns every index at which the old lines stand, under the strictest
 // comparison that finds any.
-func find(lines []line, old []string) (places []int, forgiven bool) {
+func find(lines table, old []string) (places []int, forgiven bool) {
 	for strictness, trim := range []func(string) string{
 		func(s string) string { return s },
 		func(s string) string { return strings.TrimRight(s, " \t\r") },
 		strings.TrimSpace,
 	} {
-		same := func(l line, text string) bool { return trim(l.text) == trim(text) }
-		for at := 0; at+len(old) <= len(lines); at++ {
-			if slices.EqualFunc(lines[at:at+len(old)], old, same) {
+		for at := 0; at+len(old) <= lines.count && len(places) <= maxPlaces; at++ {
+			same := 0
+			for same < len(old) && trim(lines.at(at+same).text) == trim(old[same]) {
+				same++
+			}
+			if same == len(old) {
 				places = append(places, at)
 			}
 		}
@@ -117,8 +105,9 @@ func find(lines []line, old []string) (places []int, forgiven bool) {
 
 // apply makes changes that are in order and do not overlap. A kept line stays as the
 // file has it. A new one ends like the line that it replaces, or else like its neighbour.
-func apply(lines []line, changes []placed, finalNewline bool) Result {
+func apply(lines table, changes []placed, finalNewline bool) Result {
 	var out strings.Builder
+	out.Grow(lines.size + lines.size/16)
 	var changed []Span
 	next, written, end := 0, 0, ""
 	write := func(l line) {
@@ -128,7 +117,7 @@ func apply(lines []line, changes []placed, finalNewline bool) Result {
 	}
 	for _, change := range changes {
 		for ; next < change.at; next++ {
-			write(lines[next])
+			write(lines.at(next))
 		}
 		var removed []line
 		for _, o := range change.ops {
@@ -137,22 +126,22 @@ func apply(lines []line, changes []placed, finalNewline bool) Result {
 			}
 			switch o.kind {
 			case keep:
-				write(lines[next])
+				write(lines.at(next))
 				next, removed = next+1, nil
 			case remove:
-				next, removed = next+1, append(removed, lines[next])
+				next, removed = next+1, append(removed, lines.at(next))
 			case add:
 				if len(removed) > 0 {
 					end, removed = removed[0].end, removed[1:]
-				} else if end == "" && len(lines) > 0 {
-					end = lines[0].end
+				} else if end == "" && lines.count > 0 {
+					end = lines.at(0).end
 				}
 				write(line{o.text, cmp.Or(end, "\n")})
 			}
 		}
 	}
-	for _, l := range lines[next:] {
-		write(l)
+	for ; next < lines.count; next++ {
+		write(lines.at(next))
 	}
 	if finalNewline {
 		end = ""
@@ -190,6 +179,9 @@ func Name(spans []Span) string {
 }
 
 func namePlaces(indexes []int) string {
+	if len(indexes) > maxPlaces {
+		return "over a million places"
+	}
 	var spans []Span
 	for _, at := range slices.Compact(slices.Clone(indexes)) {
 		spans = append(spans, Span{at + 1, at + 1})

@@ -19,11 +19,11 @@ func blank(text string) bool { return strings.TrimSpace(text) == "" }
 func distance(a, b int) int { return max(a-b, b-a) }
 
 // reindent corrects the added lines by as much as the old ones, which stand at the index, were off.
-func reindent(lines []line, at int, ops []op) []op {
+func reindent(lines table, at int, ops []op) []op {
 	var anchors []anchor
 	old := oldLines(ops)
 	for i, text := range old {
-		if a := (anchor{indentOf(text), indentOf(lines[at+i].text)}); !blank(text) && !slices.Contains(anchors, a) {
+		if a := (anchor{indentOf(text), indentOf(lines.at(at + i).text)}); !blank(text) && !slices.Contains(anchors, a) {
 			anchors = append(anchors, a)
 		}
 	}
@@ -31,10 +31,8 @@ func reindent(lines []line, at int, ops []op) []op {
 		return ops
 	}
 	const around = 200
-	var nearby, given []string
-	for _, l := range lines[max(0, at-around):min(len(lines), at+len(old)+around)] {
-		nearby = append(nearby, l.text)
-	}
+	nearby := lines.texts(at-around, at+len(old)+around)
+	var given []string
 	for _, o := range ops {
 		given = append(given, o.text)
 	}
@@ -53,7 +51,7 @@ func reindent(lines []line, at int, ops []op) []op {
 		indent := indentOf(o.text)
 		if o.kind != add {
 			if !blank(o.text) {
-				replaced = anchor{indent, indentOf(lines[next].text)}
+				replaced = anchor{indent, indentOf(lines.at(next).text)}
 			}
 			next++
 			continue

@@ -16,7 +16,7 @@ type Miss struct {
 
 func (m *Miss) Error() string { return m.reason }
 
-func miss(what string, lines []line, old []string) *Miss {
+func miss(what string, lines table, old []string) *Miss {
 	m := &Miss{reason: what + " is not in the file"}
 	focus, found := firstDifference(lines, old)
 	if found {
@@ -26,9 +26,7 @@ func miss(what string, lines []line, old []string) *Miss {
 	}
 	const before, after = 3, 8
 	m.First = max(0, focus-before) + 1
-	for _, l := range lines[m.First-1 : min(len(lines), focus+before+min(len(old), after))] {
-		m.Nearest = append(m.Nearest, l.text)
-	}
+	m.Nearest = lines.texts(m.First-1, focus+before+min(len(old), after))
 	if slices.ContainsFunc(m.Nearest, func(text string) bool { return strings.Contains(text, "\t") }) {
 		m.reason += " (the white space there has tabs)"
 	}
@@ -37,7 +35,7 @@ func miss(what string, lines []line, old []string) *Miss {
 
 // firstDifference lays the old lines where most of their text agrees, and
 // returns the index of the first line that does not.
-func firstDifference(lines []line, old []string) (index int, found bool) {
+func firstDifference(lines table, old []string) (index int, found bool) {
 	const telling = 4 // shorter lines, such as "}", stand everywhere
 	positions := map[string]int{}
 	for i, text := range slices.Backward(old) {
@@ -46,9 +44,9 @@ func firstDifference(lines []line, old []string) (index int, found bool) {
 		}
 	}
 	votes, start, most := map[int]int{}, 0, 0
-	for i, l := range lines {
-		text := strings.TrimSpace(l.text)
-		if position, ok := positions[text]; ok {
+	for i, text := range lines.all() {
+		text = strings.TrimSpace(text)
+		if position, ok := positions[text]; ok && len(votes) < maxPlaces {
 			at := i - position
 			if votes[at] += len(text); votes[at] > most {
 				start, most = at, votes[at]
@@ -59,15 +57,15 @@ func firstDifference(lines []line, old []string) (index int, found bool) {
 		return 0, false
 	}
 	for i, text := range old {
-		if index = start + i; index < 0 || index >= len(lines) || strings.TrimSpace(lines[index].text) != strings.TrimSpace(text) {
+		if index = start + i; index < 0 || index >= lines.count || strings.TrimSpace(lines.at(index).text) != strings.TrimSpace(text) {
 			break
 		}
 	}
-	return min(max(index, 0), len(lines)-1), true
+	return min(max(index, 0), lines.count-1), true
 }
 
 // mostSimilar returns the line that shares most three-byte runs with the longest old one.
-func mostSimilar(lines []line, old []string) (index int, found bool) {
+func mostSimilar(lines table, old []string) (index int, found bool) {
 	wanted := strings.TrimSpace(slices.MaxFunc(old, func(a, b string) int {
 		return len(strings.TrimSpace(a)) - len(strings.TrimSpace(b))
 	}))
@@ -76,11 +74,11 @@ func mostSimilar(lines []line, old []string) (index int, found bool) {
 		lastSeen[wanted[i:i+3]] = -1
 	}
 	most := len(lastSeen) / 4
-	for i, l := range lines {
+	for i, text := range lines.all() {
 		shared := 0
-		for at := range len(l.text) - 2 {
-			if seen, ok := lastSeen[l.text[at:at+3]]; ok && seen != i {
-				lastSeen[l.text[at:at+3]] = i
+		for at := range len(text) - 2 {
+			if seen, ok := lastSeen[text[at:at+3]]; ok && seen != i {
+				lastSeen[text[at:at+3]] = i
 				shared++
 			}
 		}

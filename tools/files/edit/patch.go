@@ -27,7 +27,7 @@ func Patch(text, diff string) (Result, error) {
 		if h.start >= 0 && old != nil {
 			drift = at - (h.start - 1)
 		}
-		if after == len(lines) && (h.oldUnended || h.newUnended) {
+		if after == lines.count && (h.oldUnended || h.newUnended) {
 			finalNewline = !h.newUnended
 		}
 		if change := (placed{at, reindent(lines, at, h.ops)}).withoutContext(); len(change.ops) > 0 {
@@ -58,11 +58,11 @@ func (p placed) withoutContext() placed {
 
 // locate finds the index of the old lines. The hunk before ended at the index
 // after, and its line number was off by drift.
-func (h hunk) locate(name string, lines []line, old []string, after, drift int) (at int, forgiven bool, err error) {
+func (h hunk) locate(name string, lines table, old []string, after, drift int) (at int, forgiven bool, err error) {
 	if old == nil {
-		if at = h.start + drift; len(lines) == 0 {
+		if at = h.start + drift; lines.count == 0 {
 			return 0, false, nil
-		} else if h.start < 0 || at < 0 || at > len(lines) || h.count != 0 && h.start > 0 {
+		} else if h.start < 0 || at < 0 || at > lines.count || h.count != 0 && h.start > 0 {
 			return 0, false, fmt.Errorf("%s has nothing to place it by; add the unchanged lines around it, each after a space", name)
 		}
 		return at, false, nil
@@ -70,6 +70,12 @@ func (h hunk) locate(name string, lines []line, old []string, after, drift int) 
 	places, forgiven := find(lines, old)
 	if places == nil {
 		return 0, false, miss("the old text of "+name, lines, old)
+	}
+	ambiguous := func() error {
+		return fmt.Errorf("%s fits in %s; add context lines to single one out", name, namePlaces(places))
+	}
+	if len(places) > maxPlaces {
+		return 0, false, ambiguous()
 	}
 	if later, _ := slices.BinarySearch(places, after); later < len(places) && h.start < 0 {
 		places = places[later:]
@@ -83,7 +89,7 @@ func (h hunk) locate(name string, lines []line, old []string, after, drift int) 
 	if at, ok := firstUnder(h.heading, lines, places); ok {
 		return at, forgiven, nil
 	}
-	return 0, false, fmt.Errorf("%s fits in %s; add context lines to single one out", name, namePlaces(places))
+	return 0, false, ambiguous()
 }
 
 func clearlyNearest(places []int, hint int) (at int, ok bool) {
@@ -94,10 +100,14 @@ func clearlyNearest(places []int, hint int) (at int, ok bool) {
 }
 
 // firstUnder returns the first place from the one line that starts with the heading.
-func firstUnder(heading string, lines []line, places []int) (at int, ok bool) {
-	heads := func(l line) bool { return strings.HasPrefix(strings.TrimSpace(l.text), heading) }
-	index := slices.IndexFunc(lines, heads)
-	if heading == "" || index < 0 || slices.ContainsFunc(lines[index+1:], heads) {
+func firstUnder(heading string, lines table, places []int) (at int, ok bool) {
+	index, heads := 0, 0
+	for i, text := range lines.all() {
+		if strings.HasPrefix(strings.TrimSpace(text), heading) {
+			index, heads = i, heads+1
+		}
+	}
+	if heading == "" || heads != 1 {
 		return 0, false
 	}
 	if first, _ := slices.BinarySearch(places, index); first < len(places) {

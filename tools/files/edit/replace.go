@@ -23,6 +23,8 @@ func Replace(text, before, after string, all bool) (Result, error) {
 			offsets[i] = lineAt(offset)
 		}
 		return Result{}, fmt.Errorf("old_text is in %s; add surrounding lines to single one out, or set replace_all", namePlaces(offsets))
+	case len(offsets) > maxPlaces:
+		return Result{}, fmt.Errorf("old_text is in %s; use a command such as sed", namePlaces(offsets))
 	case len(offsets) == 1 && underIndented(plain, offsets[0], before) && strings.Contains(after, "\n"):
 		if result, err := replaceLines(text, before, after); err == nil {
 			return result, nil
@@ -38,7 +40,7 @@ func occurrences(text, part string, apart bool) []int {
 		step = max(1, len(part))
 	}
 	var offsets []int
-	for from := 0; from <= len(text); from += step {
+	for from := 0; from <= len(text) && len(offsets) <= maxPlaces; from += step {
 		at := strings.Index(text[from:], part)
 		if at < 0 {
 			break
@@ -90,7 +92,7 @@ func replaceExact(text, plain string, offsets []int, before, after string) Resul
 			}
 			pieces = append(pieces, line{piece, end})
 		}
-		edited := apply(pieces, []placed{{0, ops}}, false)
+		edited := apply(table{len(pieces), len(after), func(i int) line { return pieces[i] }}, []placed{{0, ops}}, false)
 		out.WriteString(edited.Text)
 		for _, span := range edited.Changed {
 			shift := first + i*growth
