@@ -2,6 +2,7 @@ package tools
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -15,7 +16,9 @@ const (
 	// Past this size a change is shown and stored as the lines around it.
 	maxWholeChange = 64 << 10
 	contextLines   = 3
-	maxLiveOutput  = 1 << 20
+	// Past this size those lines are cut too, to contextBytes around the change.
+	maxExcerpt, contextBytes = 4 << 20, 200
+	maxLiveOutput            = 1 << 20
 )
 
 // Shown returns the action's View at a size that suits a screen and the store.
@@ -61,10 +64,33 @@ func (c Change) excerpt() Change {
 		head -= len(lastLine(c.Old[:head]))
 		tail -= len(firstLine(c.Old[len(c.Old)-tail:]))
 	}
+	if len(c.Old)-head-tail > maxExcerpt {
+		head, tail = sharedEnds(c.Old, c.New)
+		head, tail = max(0, head-contextBytes), max(0, tail-contextBytes)
+	}
 	c.Skipped = strings.Count(c.Old[:head], "\n")
-	// Copies, since the excerpt outlives the whole texts.
-	c.Old, c.New = strings.Clone(c.Old[head:len(c.Old)-tail]), strings.Clone(c.New[head:len(c.New)-tail])
+	c.Old, c.New = bounded(c.Old[head:len(c.Old)-tail], "old"), bounded(c.New[head:len(c.New)-tail], "new")
 	return c
+}
+
+// sharedEnds counts the bytes that two texts both start with, and then those that both end with.
+func sharedEnds(a, b string) (head, tail int) {
+	shorter := min(len(a), len(b))
+	for head < shorter && a[head] == b[head] {
+		head++
+	}
+	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return head, tail
+}
+
+// bounded copies a text, since an excerpt outlives the whole. The note names its side, so that a diff shows it.
+func bounded(text, side string) string {
+	if more := len(text) - maxExcerpt; more > 0 {
+		text = fmt.Sprintf("%s\n[%d more bytes of the %s text are not shown]\n", text[:maxExcerpt], more, side)
+	}
+	return strings.Clone(strings.ToValidUTF8(text, ""))
 }
 
 func firstLine(text string) string {
