@@ -24,8 +24,6 @@ const (
 	maxSide = 2000
 	// MaxSent is well under its 5 MB of base64, so that a request has room for several.
 	MaxSent = 2 << 20
-
-	maxPixels = 60_000_000
 )
 
 // Is reports whether a file that starts with head is in a known image format.
@@ -37,11 +35,13 @@ func Is(head []byte) bool {
 // Fit returns the image, scaled or converted if it has to be, and a few words on its format and size.
 func Fit(data []byte) (fitted tools.Image, caption string, err error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
-	if err == nil && config.Width*config.Height > maxPixels {
-		return fitted, "", fmt.Errorf("it has %dx%d pixels, over the limit of %d million; make a smaller copy", config.Width, config.Height, maxPixels/1_000_000)
-	}
 	var picture image.Image
 	if err == nil {
+		release, refusal := makeRoom(config, data)
+		if refusal != nil {
+			return fitted, "", refusal
+		}
+		defer release()
 		picture, _, err = image.Decode(bytes.NewReader(data))
 	}
 	if err == nil && picture.Bounds().Empty() {
