@@ -119,18 +119,22 @@ func Overwrite(path string, data []byte) error {
 		return err
 	}
 	defer file.Close()
-	old, err := io.ReadAll(file)
+	size, err := file.Seek(0, io.SeekEnd)
 	if err != nil {
 		return err
 	}
-	shared := min(len(old), len(data))
+	shared := min(size, int64(len(data)))
+	old := make([]byte, shared)
+	if _, err := file.ReadAt(old, 0); err != nil {
+		return err
+	}
 	if _, err = file.Write(data[shared:]); err == nil {
 		if _, err = file.WriteAt(data[:shared], 0); err != nil {
 			_, _ = file.WriteAt(old, 0) // the first error is the one to report
 		}
 	}
 	if err != nil {
-		return errors.Join(err, file.Truncate(int64(len(old))))
+		return errors.Join(err, file.Truncate(size))
 	}
 	return errors.Join(file.Truncate(int64(len(data))), file.Sync())
 }
