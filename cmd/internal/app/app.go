@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
 
 	"sven/agent"
@@ -45,7 +44,6 @@ type App struct {
 	flags Flags
 	// configDir also holds what the user may edit: memories, skills and the persona.
 	home, configDir, dataDir, cacheDir string
-	pruning                            sync.Once
 	servers                            mcpclient.Pool
 	batch                              atomic.Pointer[agent.Kit]
 	// node is set in the process that runs as the node.

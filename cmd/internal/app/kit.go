@@ -141,13 +141,11 @@ func (a *App) Equip(id string, options agent.Options) (*agent.Kit, error) {
 	kit := built.kit
 	kit.Models = a.conversationModels(built.loaded)
 	a.addServers(kit, built.loaded, options, built.warn)
-	a.pruning.Do(func() {
-		go func() {
-			if err := checkpoint.Prune(a.checkpointDir(), a.Engine.Store.SettledTime()); err != nil { // safe to abandon at exit
-				slog.Warn("old checkpoints were not pruned", "error", err)
-			}
-		}()
-	})
+	go func() { // for each conversation, since a node may run for months
+		if err := checkpoint.Prune(a.checkpointDir(), a.Engine.Store.SettledTime()); err != nil { // safe to abandon at exit
+			slog.Warn("old checkpoints were not pruned", "error", err)
+		}
+	}()
 	return kit, nil
 }
 
