@@ -71,7 +71,7 @@ func (ix *Index) build(ctx context.Context, workers int, progress func(done, tot
 	v, err := ix.View(ctx, Scope{})
 	if errors.Is(err, errTooMany) || ix.tooLarge.Load() {
 		ix.tooLarge.Store(true)
-		return nil, fmt.Errorf("%s has over %d files and folders, and is searched without an index; add some to .gitignore", ix.Root(), maxEntries)
+		return nil, fmt.Errorf("%s has over %d files, and is searched without an index; add some to .gitignore", ix.Root(), maxEntries)
 	} else if err != nil {
 		return nil, err
 	}

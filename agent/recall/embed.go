@@ -23,9 +23,11 @@ const (
 	maxRefusals   = 3
 )
 
+var errTooSlow = fmt.Errorf("the embedding model gave no answer within %v; check its server, or recall.embedding_model", embedTime)
+
 // embedQuery gives a query's vector, which is empty if there can be none, and says how the search is ranked.
 func (r *Recall) embedQuery(ctx context.Context, query string) (vector store.Vector, note string) {
-	ctx, cancel := context.WithTimeout(ctx, embedTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, embedTime, errTooSlow)
 	defer cancel()
 	var vectors []store.Vector
 	embed, err := r.Embedder()
@@ -33,7 +35,7 @@ func (r *Recall) embedQuery(ctx context.Context, query string) (vector store.Vec
 		vectors, err = embed(ctx, []string{query}, true)
 	}
 	if err != nil {
-		return vector, "Ranked by words alone (BM25): " + err.Error()
+		return vector, "Ranked by words alone (BM25): " + cmp.Or(context.Cause(ctx), err).Error()
 	}
 	note = "Ranked by words and meaning; the last may be unrelated."
 	if complete, err := r.embedRest(ctx, embed, vectors[0]); !complete {
@@ -47,14 +49,14 @@ func (r *Recall) embedQuery(ctx context.Context, query string) (vector store.Vec
 
 // embedNew gives a new memory its vector, or else a remark.
 func (r *Recall) embedNew(ctx context.Context, m store.Memory) (remark string) {
-	ctx, cancel := context.WithTimeout(ctx, embedTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, embedTime, errTooSlow)
 	defer cancel()
 	embed, err := r.Embedder()
 	if err != nil {
 		return "" // recall says so
 	}
 	if err := r.embedAll(ctx, embed, []store.Memory{m}); err != nil {
-		return " It is found only by its words until a recall can embed it: " + err.Error()
+		return " It is found only by its words until a recall can embed it: " + cmp.Or(context.Cause(ctx), err).Error()
 	}
 	return ""
 }

@@ -71,7 +71,7 @@ func (j *job) checkTyped(text string) error {
 		}
 	}
 	for line := range strings.Lines(text) {
-		if j.command.Terminal && len(line) > maxTerminalLine {
+		if j.command.Terminal && len(strings.TrimSuffix(line, "\n")) > maxTerminalLine {
 			return fmt.Errorf("a terminal may cut a line of over %d bytes; send shorter lines", maxTerminalLine)
 		}
 	}

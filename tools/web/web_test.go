@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -106,6 +108,11 @@ func TestBackends(t *testing.T) {
 	cases := [][4]string{
 		{Brave, "go", "the key was refused (422", "wrong"},
 		{Brave, strings.Repeat("a ", 51), "50 words"},
+		{Brave, strings.Repeat("a ", 50), "About it"},
+		{Brave, strings.Repeat("é", 400), "About it"},
+		{Brave, strings.Repeat("é", 401), "400 characters"},
+		{DuckDuckGo, strings.Repeat("é", 499), "About it"},
+		{DuckDuckGo, strings.Repeat("é", 500), "499 characters"},
 		{SearXNG, "no json", "search.formats"},
 		{SearXNG, "broken", "google timeout"},
 		{DuckDuckGo, "robot", "a robot's"},
@@ -122,6 +129,19 @@ func TestBackends(t *testing.T) {
 			t.Errorf("%q: %s", c, got)
 		}
 	}
+}
+
+func TestAPageIsKeptForAQuarterOfAnHour(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, address := &web{}, &url.URL{Scheme: "https", Host: "a.test"}
+		w.keep(address, page{})
+		time.Sleep(15*time.Minute - time.Second)
+		_, before := w.recall(address)
+		time.Sleep(time.Second)
+		if _, after := w.recall(address); !before || after {
+			t.Errorf("kept until then: %v, and after: %v", before, after)
+		}
+	})
 }
 
 func TestRateLimits(t *testing.T) {

@@ -60,6 +60,8 @@ func TestFaults(t *testing.T) {
 		"imprecise":          {in(0xfffffff9), memory{sp: thread, cfsrAddress: status(0x400, 0x1234)}, "IMPRECISERR|!Faulting address"},
 		"MPU":                {in(0xfffffff9), memory{sp: thread, cfsrAddress: status(0x82, 8)}, "DACCVIOL|(MMFAR): 0x00000008, which suggests a null"},
 		"pushed":             {in(0xfffffff9), memory{sp: slices.Concat(words{0, 0, 7, 0xfffffff9}, thread)}, "@100|sp=0x20001030"},
+		"pushed 1 KiB":       {in(0xfffffff9), memory{sp: slices.Concat(slices.Repeat(words{1}, 247), words{0xfffffff9}, thread)}, "@100"},
+		"pushed more":        {in(0xfffffff9), memory{sp: slices.Concat(slices.Repeat(words{1}, 249), words{0xfffffff9}, thread)}, "No stacked frame"},
 		"null call":          {in(0xfffffff9), memory{sp: nullCall, cfsrAddress: status(1<<17, 0)}, "INVSTATE|pc: 0x00000000|@202"},
 		"null call, pushed":  {in(0xfffffff9), memory{sp: slices.Concat(words{0, 0, 0, 0xfffffff9}, nullCall)}, "pc: 0x00000000|@202"},
 		"called on":          {in(0x311), memory{sp: slices.Concat(words{0xffffffff, 0x311, 7, 0xfffffff9}, thread)}, "@100|by a search"},

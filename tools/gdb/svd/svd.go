@@ -2,6 +2,7 @@
 package svd
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/xml"
 	"errors"
@@ -38,8 +39,8 @@ func Load(path string) (*Device, error) {
 }
 
 func parse(data []byte) (*Device, error) {
-	source, _ := charset.Text(data)
-	decoder := xml.NewDecoder(strings.NewReader(source))
+	encoding, _ := charset.Detect(data, true)
+	decoder := xml.NewDecoder(encoding.Reader(bytes.NewReader(data[len(encoding.BOM):])))
 	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	decoder.Strict = false // vendors leave & bare in descriptions
 	document := &element{}
