@@ -25,7 +25,7 @@ func (pacedServer) RoundTrip(r *http.Request) (*http.Response, error) {
 		case "steady":
 			for range 10 {
 				_, _ = io.WriteString(stream, events(chunk))
-				time.Sleep(time.Second)
+				time.Sleep(idleLimit - time.Second)
 			}
 		case "stalling":
 			_, _ = io.WriteString(stream, events(chunk))
@@ -45,11 +45,11 @@ func TestWaitsLastAsLongAsTheyShould(t *testing.T) {
 		retries     int
 		least, most time.Duration
 	}{
-		"steady":   {"|xxxxxxxxxx.|finished", 0, 10 * time.Second, 10 * time.Second},
-		"stalling": {"sent nothing for 2s", 1, 4 * time.Second, 4*time.Second + firstBackoff},
+		"steady":   {"|xxxxxxxxxx.|finished", 0, 2990 * time.Second, 2990 * time.Second},
+		"stalling": {"sent nothing for 5m0s", 1, 10 * time.Minute, 10*time.Minute + firstBackoff},
 		"limited":  {"|.|finished", 1, time.Second, time.Second},
 	} {
-		p, err := New(Settings{Provider: "openai", APIKey: testKey, BaseURL: "http://" + host + "/v1", IdleTimeout: 2 * time.Second})
+		p, err := New(Settings{Provider: "openai", APIKey: testKey, BaseURL: "http://" + host + "/v1"})
 		if err != nil {
 			t.Fatal(err)
 		}

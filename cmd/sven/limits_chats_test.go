@@ -49,6 +49,7 @@ func writeChat(t *testing.T, w *at.World, name string, turns int, answer string,
 // The cases take turns, since each needs half a gigabyte of memory and more of disk.
 func TestLimitAChatFileOf256MiB(t *testing.T) {
 	t.Parallel()
+	takeTurns(t)
 	for file, args := range map[string]list{"c.md": {"--resume", "c.md", "hi"}, "c.jsonl": {"--jsonl", "c.jsonl", "hi"}, "c.json": {"--file", "c.json", "hi"}} {
 		t.Run(file, func(t *testing.T) {
 			w := at.NewWorld(t, at.Setup{})

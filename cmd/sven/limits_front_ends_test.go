@@ -34,6 +34,13 @@ func TestLimitTheLineChat(t *testing.T) {
 	tryEdges(t, map[string]edge{
 		"a paste's lines": {100, shortened(func(n int) string { return strings.Repeat("a\n", n-1) }), "shortened: false", "shortened: true"},
 		"a paste's bytes": {4 << 10, shortened(lines), "shortened: false", "shortened: true"},
+		"a growing draft's lines": {300, func(w trial, n int) string {
+			c := chatOn(w.t, w.World, w.Command(at.Binary, "chat"))
+			c.see("Ctrl-D leaves")
+			c.press(strings.Repeat(chatPaste(strings.Repeat("a\n", 99)), 3), chatPaste(strings.Repeat("b\n", n-298)+"last"))
+			c.see("last")
+			return fmt.Sprint("shortened: ", strings.Contains(c.text(), "more lines]"))
+		}, "shortened: false", "shortened: true"},
 		"a saved message": {64 << 10, func(w trial, n int) string {
 			paste(w, lines(n))
 			return fmt.Sprint("saved: ", strings.Contains(w.Read(history), "last"))

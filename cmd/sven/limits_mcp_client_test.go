@@ -12,6 +12,7 @@ import (
 	"time"
 
 	at "sven/agent/agenttest"
+	"sven/tools/oauth/oauthtest"
 )
 
 // serveResults makes the server m of one that gives a result for each method, with the cursor as its argument.
@@ -177,4 +178,42 @@ func TestLimitTheTimeOfAnMCPCall(t *testing.T) {
 			at.Contains(t, callChatty(at.NewWorld(t, at.Setup{}), c.command, c.more), c.want)
 		})
 	}
+}
+
+func TestLimitToolsPickedOfALargeServer(t *testing.T) {
+	t.Parallel()
+	w := at.NewWorld(t, at.Setup{Config: noApprovals + "\nmcp_servers:" + mcpProgram("m", "many", "")})
+	w.Model.Play(loadMCP("m"))
+	for i := range 25 {
+		w.Model.Play(at.Use(fmt.Sprintf("m-tool_%03d", i), `{}`))
+	}
+	chatsOutput(t, w, "go")
+	offered := fmt.Sprint(w.Last().Tools)
+	equal(t, strings.Count(offered, "m-tool_"), 24)
+	at.Lacks(t, offered, "m-tool_000")
+}
+
+func TestLimitAMinuteOfRunningForgivesCrashes(t *testing.T) {
+	t.Parallel()
+	w := at.NewWorld(t, at.Setup{})
+	self, _ := os.Executable()
+	// The sixth start would be the last, but lasts over a minute. The seventh stays.
+	w.Write("../server", fmt.Sprintf("#!/bin/sh\necho >>starts\nexport TEST_MCP_SERVER=plain\ncase $(wc -l <starts) in\n"+
+		"[1-5]) TEST_MCP_SERVER=dying exec %q;;\n6) exec timeout 70 %[1]q;;\nesac\nexec %[1]q\n", self))
+	w.Configure(fmt.Sprintf("mcp_servers: {m: {command: %q}}", w.Path("../server")))
+	w.Editor("").NewSession()
+	w.Eventually("the sixth start", func() bool { return len(w.Read("starts")) == 6 })
+	time.Sleep(time.Minute)
+	w.Eventually("the seventh start", func() bool { return len(w.Read("starts")) == 7 })
+}
+
+func TestLimitAnOAuthProvidersAnswers(t *testing.T) {
+	tryEdges(t, map[string]edge{"in steps of 4 KiB": {255, func(w trial, n int) string {
+		provider := oauthtest.New(w.t, oauthtest.Options{Metadata: map[string]any{"padding": strings.Repeat("x", n<<12)}})
+		w.Configure("mcp_servers: {m: {url: " + mcpSite(w.t, provider.Protect(mcpOverHTTP(at.NewEra))) + "}}")
+		w.Write("../browser", "#!/bin/sh\nkill -INT $PPID\n")
+		w.Env = append(w.Env, "BROWSER="+w.Path("../browser"), "SVEN_OAUTH_CALLBACK_PORT=0")
+		out := w.Run("", "mcp", "login", "m")
+		return out.Stdout + out.Stderr
+	}, "/authorize?", "over 1 MiB"}})
 }

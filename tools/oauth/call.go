@@ -69,7 +69,10 @@ func (c *Client) call(ctx context.Context, method, address string, body []byte, 
 		return err
 	}
 	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxDocument))
+	data, err := io.ReadAll(io.LimitReader(response.Body, maxDocument+1))
+	if len(data) > maxDocument {
+		err = fmt.Errorf("its answer is over %d MiB; check the server's address", maxDocument>>20)
+	}
 	if err != nil {
 		return fmt.Errorf("reading from %s: %w", request.Host, err)
 	}
