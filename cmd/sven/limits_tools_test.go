@@ -109,6 +109,7 @@ func TestLimitOfAnEditedFile(t *testing.T) {
 		"by a diff":        {"a line of a long file\r\n", `"diff":"@@ -1 +1 @@\n-first\n+FIRST\n"`},
 		"of short lines":   {"1\n", `"diff":"@@ -1 +1 @@\n-first\n+FIRST\n"`},
 		"with a slip":      {"1\n", `"old_text":"  first\n","new_text":"  FIRST\n"`},
+		"in Latin-1":       {"un caf\xe9 tr\xe8s chaud\n", `"old_text":"first","new_text":"FIRST"`},
 		"of a single line": {"word ", `"old_text":"first","new_text":"FIRST"`},
 	} {
 		t.Run(name, func(t *testing.T) {
