@@ -28,10 +28,23 @@ type Library struct {
 	Warn func(string)
 	// Changed, if set, is called once the model has written a skill.
 	Changed func()
+	// Shared, if set, has the folders read once for all the libraries that hold it, until one of them reads anew.
+	Shared *Scans
 
 	mu     sync.Mutex
 	found  map[kind][]*Entry
 	warned sync.Map
+}
+
+// Scans holds what the folders of some projects had when they were read.
+type Scans struct{ found sync.Map }
+
+func (s *Scans) of(root string, k kind, scan func() []*Entry) []*Entry {
+	if s == nil {
+		return scan()
+	}
+	once, _ := s.found.LoadOrStore([2]string{root, string(k)}, sync.OnceValue(scan))
+	return once.(func() []*Entry)()
 }
 
 // kind is the name of the folder that holds it.
@@ -74,17 +87,24 @@ func (l *Library) entries(k kind) []*Entry {
 func (l *Library) forget() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.found = nil
+	if l.found = nil; l.Shared != nil {
+		l.Shared.found.Clear()
+	}
 }
 
-func (l *Library) gather(k kind) []*Entry {
-	var all []*Entry
+// scan lists the broken and the outranked entries too.
+func (l *Library) scan(k kind) (all []*Entry) {
 	if k == skillKind {
 		all = l.Store.builtIn()
 	}
 	for _, s := range l.shelves(k) {
 		all = append(all, s.scan(k, l.Workspace.Places)...)
 	}
+	return all
+}
+
+func (l *Library) gather(k kind) []*Entry {
+	all := l.Shared.of(l.Root, k, func() []*Entry { return l.scan(k) })
 	winners := make(map[string]*Entry, len(all))
 	for _, entry := range all {
 		if entry.fault != nil {

@@ -207,3 +207,19 @@ func TestMapDeletesOnlyItsOwnOldChats(t *testing.T) {
 	at.Contains(t, listed, "resumed", "renamed", "fetched", "recent", "shelved", "new")
 	at.Lacks(t, listed, "stale")
 }
+
+func TestMapReadsTheSkillsOnceUntilOneIsSaved(t *testing.T) {
+	t.Parallel()
+	skill := func(name string) string {
+		return "---\nname: " + name + "\ndescription: Does the " + name + " job.\n---\nDo it.\n"
+	}
+	w := at.NewWorld(t, at.Setup{Config: noApprovals, Files: files{".sven/skills/first/SKILL.md": skill("first")}})
+	w.Model.Play(
+		at.Reply{Text: list{"one"}, Before: func() { w.Write(".sven/skills/late/SKILL.md", skill("late")) }},
+		at.Use("skill_manage", at.JSON(files{"action": "create", "name": "made", "content": skill("made")})),
+	)
+	equal(t, w.Run("1\n2\n3\n", "map", "--concurrency", "1", "{}").Code, 0)
+	at.Contains(t, w.Model.Requests()[1].System, "the first job")
+	at.Lacks(t, w.Model.Requests()[1].System, "the late job")
+	at.Contains(t, w.Last().System, "the late job", "the made job")
+}

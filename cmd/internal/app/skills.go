@@ -16,12 +16,18 @@ import (
 	"sven/tools"
 )
 
+// batchSkills spares each line of sven map from reading every skill again.
+var batchSkills skills.Scans
+
 func (a *App) addSkills(built assembly) {
 	kit := built.kit
 	library := a.library(kit.Gate.Workspace, kit.Root, built.warn)
 	kit.Tools, kit.Groups = append(kit.Tools, library.LoadTool()), append(kit.Groups, a.watched(built, library.Group()))
 	if !built.conversing {
 		return
+	}
+	if a.batchKit() != nil {
+		library.Shared = &batchSkills
 	}
 	library.Changed = built.options.CommandsChanged
 	if curator := built.loaded.Curator; curator.AutoArchive {
