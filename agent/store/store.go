@@ -89,7 +89,7 @@ func (s *Store) open() error {
 		return err
 	}
 	_ = file.Close()
-	db, err := driver.Open(s.address())
+	db, err := driver.Open(s.address(), keepPlans)
 	if err != nil {
 		return err
 	}
@@ -100,6 +100,13 @@ func (s *Store) open() error {
 	}
 	s.db = db
 	return nil
+}
+
+// keepPlans stops SQLite from compiling a statement anew for each value of a range or a limit, as FTS5 has for each word that it
+// finds or erases. That is for the sake of statistics, which sven never gathers.
+func keepPlans(conn *sqlite3.Conn) error {
+	_, err := conn.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true)
+	return err
 }
 
 func (s *Store) migrate(db *sql.DB) error {
