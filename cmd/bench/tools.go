@@ -91,8 +91,9 @@ schedule {"action":"delete","job_id":"made"}`
 // serviceCalls bring in a stranger's text, after which the calls that save things would ask. So they have a conversation of their own.
 const serviceCalls = `session_search {"query":"w30 w60"}
 session_search {"session_id":"$LONG"}
+session_search {}
 web_search {"query":"opening files"} => example.com
-web_fetch {"url":"$SITE/manual"} => It follows links
+web_fetch {"url":"$SITE/manual"} => Title: Manual
 calendar {"action":"today"}
 calendar {"action":"upcoming"}
 calendar {"action":"list","start":"2030-03-01"}
