@@ -3,6 +3,7 @@ package history
 import (
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -21,8 +22,9 @@ func (w *exampleWriter) Write(record Record) error {
 }
 
 func (w *exampleWriter) Close() error {
-	if len(w.records) > 0 {
-		w.addJSONLine(w.shape(w.records))
+	if len(w.records) > 0 && w.err == nil {
+		w.err = json.MarshalWrite(w.to, w.shape(w.records), lenient)
+		w.add("\n")
 	}
 	w.records = nil
 	return w.send()

@@ -20,6 +20,7 @@ import (
 	"sven/cmd/internal/config"
 	"sven/cmd/internal/console"
 	"sven/cmd/internal/saved"
+	"sven/index/charset"
 	"sven/tools/whole"
 )
 
@@ -118,17 +119,28 @@ func exportChat(_ context.Context, in invocation) error {
 	if err != nil {
 		return err
 	}
-	var text bytes.Buffer
-	if err := history.Write(&text, format, chat); err != nil {
+	var size byteCount // found first, since a buffer that grows would take three times the room
+	if err := history.Write(&size, format, chat); err != nil {
+		return err
+	}
+	text := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead)) // a date that is made up may be longer this time
+	if err := history.Write(text, format, chat); err != nil {
 		return err
 	}
 	if output == "" || output == "-" {
-		return printOrQuit(text.String())
+		return printOrQuit(charset.Encoding{}.Adopt(text.Bytes()))
 	}
 	if err := os.MkdirAll(filepath.Dir(output), 0o755); err != nil {
 		return err
 	}
 	return whole.Save(output, text.Bytes(), 0o600)
+}
+
+type byteCount int
+
+func (c *byteCount) Write(p []byte) (int, error) {
+	*c += byteCount(len(p))
+	return len(p), nil
 }
 
 func importChats(_ context.Context, in invocation) error {

@@ -57,6 +57,14 @@ func TestLimitAChatFileOf256MiB(t *testing.T) {
 			turns := writeChat(t, w, file, 0, words(3000), 256<<20)
 			chatsOutput(t, w, args...)
 			at.Contains(t, chatsOutput(t, w, "chats", "--json"), fmt.Sprintf(`"turns": %d,`, turns+1))
+			if file == "c.json" {
+				id := chatIDs(t, w)[0]
+				for _, format := range (list{"yaml", "openai"}) {
+					chatsOutput(t, w, "chats", "export", id, "--format", format, "-o", "out")
+					info, err := os.Stat(w.Path("out"))
+					equal(t, err == nil && info.Size() > 255<<20, true)
+				}
+			}
 			summarised := 0
 			for _, request := range w.Model.SideRequests() {
 				summarised += request.Size

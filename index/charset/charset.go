@@ -77,7 +77,9 @@ func ReadAll(from io.Reader, limit int64) (text string, isText bool, err error) 
 		return "", true, ErrTooLong
 	}
 	if size > 64<<20 {
-		runtime.GC() // so that it takes the room of one that was read before
+		// So that it takes the room of a file that was read before, and gives up its own once it is decoded.
+		runtime.GC()
+		defer runtime.GC()
 	}
 	var data []byte
 	if size == 0 { // a pipe has none
