@@ -48,7 +48,7 @@ func (s *Store) Outline(id string) ([]Record, error) {
 // Append stores one or more events in one transaction, and moves the head to the last.
 func (l *Lock) Append(records ...Record) error {
 	s := l.store
-	err := s.use(func() error { return s.transact(func() error { return s.insert(l.id, records) }) })
+	err := s.atomically(func() error { return s.insert(l.id, records) })
 	if err == nil {
 		l.witness(records[len(records)-1].Seq)
 	}

@@ -12,6 +12,7 @@ import (
 	"sven/agent/node/mesh"
 	"sven/agent/node/presence"
 	"sven/agent/node/talk"
+	"sven/agent/skills"
 	"sven/agent/store"
 	"sven/agent/team"
 	"sven/cmd/internal/config"
@@ -46,6 +47,9 @@ type App struct {
 	home, configDir, dataDir, cacheDir string
 	servers                            mcpclient.Pool
 	batch                              atomic.Pointer[agent.Kit]
+	// batchSkills spares each line of sven map from reading every skill again.
+	batchSkills skills.Scans
+	surveyed    permission.Trees
 	// node is set in the process that runs as the node.
 	node     atomic.Pointer[config.LoadedNode]
 	mesh     atomic.Pointer[mesh.Mesh]

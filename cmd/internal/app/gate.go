@@ -19,9 +19,6 @@ import (
 	"sven/tools/shell"
 )
 
-// surveyed is shared by all the conversations of this process.
-var surveyed permission.Trees
-
 // resultBytesPerToken makes the default cap on a result 20,000 bytes.
 const resultBytesPerToken = 5
 
@@ -90,7 +87,7 @@ func (a *App) workspaceBeside(node nodeView, options agent.Options, loaded *conf
 		private, obeyed = append(private, filepath.Join(a.configDir, "memories")), append(obeyed, instructionsIn(options.Dir)...)
 	}
 	places := permission.NewPlaces(a.home, append([]string{options.Dir}, options.ExtraDirs...), private, obeyed)
-	places.Trees = &surveyed
+	places.Trees = &a.surveyed
 	if options.Visitor != nil {
 		places.Fence(os.Getenv("PATH"), a.openTo(options, loaded))
 	}

@@ -16,9 +16,6 @@ import (
 	"sven/tools"
 )
 
-// batchSkills spares each line of sven map from reading every skill again.
-var batchSkills skills.Scans
-
 func (a *App) addSkills(built assembly) {
 	kit := built.kit
 	library := a.library(kit.Gate.Workspace, kit.Root, built.warn)
@@ -27,7 +24,7 @@ func (a *App) addSkills(built assembly) {
 		return
 	}
 	if a.batchKit() != nil {
-		library.Shared = &batchSkills
+		library.Shared = &a.batchSkills
 	}
 	library.Changed = built.options.CommandsChanged
 	if curator := built.loaded.Curator; curator.AutoArchive {
