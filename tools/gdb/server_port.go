@@ -53,7 +53,8 @@ func freePort(ctx context.Context, port int, shown []ports.Listener) error {
 
 // awaitServer watches the system's table of ports, since a trial connection would use up a server that takes only one.
 func (d *Debugger) awaitServer(ctx context.Context, v *server) error {
-	for start := time.Now(); ctx.Err() == nil; time.Sleep(pollPause) {
+	// Each look reads the descriptors of all processes, so a slow server is looked for less and less often.
+	for start := time.Now(); ctx.Err() == nil; time.Sleep(min(pollPause+time.Since(start)/10, time.Second/2)) {
 		switch code, ended := v.Ended(); {
 		case code == 127:
 			return errors.New("the server's program is not installed, or not on PATH; install it, or give another command")
