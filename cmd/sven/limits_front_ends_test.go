@@ -41,6 +41,13 @@ func TestLimitTheLineChat(t *testing.T) {
 			c.see("last")
 			return fmt.Sprint("shortened: ", strings.Contains(c.text(), "more lines]"))
 		}, "shortened: false", "shortened: true"},
+		"a growing draft's bytes": {12 << 10, func(w trial, n int) string {
+			c := chatOn(w.t, w.World, w.Command(at.Binary, "chat"))
+			c.see("Ctrl-D leaves")
+			c.press(strings.Repeat(chatPaste(sized("", words(99)+"\n", "\n")(4000)), 3), chatPaste(lines(n-12_000)+"last"))
+			c.see("last")
+			return fmt.Sprint("shortened: ", strings.Contains(c.text(), "more lines]"))
+		}, "shortened: false", "shortened: true"},
 		"a saved message": {64 << 10, func(w trial, n int) string {
 			paste(w, lines(n))
 			return fmt.Sprint("saved: ", strings.Contains(w.Read(history), "last"))

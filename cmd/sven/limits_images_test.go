@@ -39,7 +39,8 @@ func pngOf(width, height int, bits byte, fill func(row []byte)) string {
 }
 
 // progressiveJPEG is grey. Its brightness has scale times the resolution of its colours. Go's library writes none.
-func progressiveJPEG(width, height, scale int) string {
+func progressiveJPEG(height, scale int) string {
+	const width = 10_000
 	size := binary.BigEndian.AppendUint32(nil, uint32(height)<<16|uint32(width))
 	blocks := (scale*scale + 2) * (width/8/scale + 1) * (height/8/scale + 1)
 	return "\xff\xd8\xff\xdb\x00\x43\x00" + strings.Repeat("\x01", 64) +
@@ -59,10 +60,10 @@ func TestLimitsOfAnImage(t *testing.T) {
 		"60 megapixels, four at once": {pngOf(10_000, 6000, 8, blank), 4, list{"shown at 2000x1200"}},
 		"of 16 bits":                  {pngOf(10_000, 3000, 16, blank), 1, list{"shown at 2000x600"}},
 		"of 16 bits, a row more":      {pngOf(10_000, 3001, 16, blank), 1, list{"30 million for 16-bit", "smaller copy"}},
-		"in full colour":              {progressiveJPEG(10_000, 3000, 1), 1, list{"shown at 2000x600"}},
-		"in full colour, a row more":  {progressiveJPEG(10_000, 3001, 1), 1, list{"30 million for a progressive", "smaller copy"}},
-		"progressive":                 {progressiveJPEG(10_000, 6000, 2), 1, list{"shown at 2000x1200"}},
-		"a row more":                  {progressiveJPEG(10_000, 6001, 2), 1, list{"60 million", "smaller copy"}},
+		"in full colour":              {progressiveJPEG(3000, 1), 1, list{"shown at 2000x600"}},
+		"in full colour, a row more":  {progressiveJPEG(3001, 1), 1, list{"30 million for a progressive", "smaller copy"}},
+		"progressive":                 {progressiveJPEG(6000, 2), 1, list{"shown at 2000x1200"}},
+		"a row more":                  {progressiveJPEG(6001, 2), 1, list{"60 million", "smaller copy"}},
 		"64 MiB":                      {paddedTo(64<<20, noise, " ", ""), 1, list{"shown at 2000x2000"}},
 		"a byte more":                 {paddedTo(64<<20+1, noise, " ", ""), 1, list{"over 64 MiB", "smaller copy"}},
 	} {

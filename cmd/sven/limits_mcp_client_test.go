@@ -217,3 +217,28 @@ func TestLimitAnOAuthProvidersAnswers(t *testing.T) {
 		return out.Stdout + out.Stderr
 	}, "/authorize?", "over 1 MiB"}})
 }
+
+func TestLimitAnOAuthProviderThatStalls(t *testing.T) {
+	t.Parallel()
+	w := at.NewWorld(t, at.Setup{})
+	site := mcpSite(t, http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, ".well-known") {
+			<-r.Context().Done()
+		}
+		answer.WriteHeader(http.StatusUnauthorized)
+	}))
+	w.Configure("mcp_servers: {m: {url: " + site + "}}")
+	out := w.Run("", "mcp", "login", "m")
+	equal(t, out.Code, 1)
+	at.Contains(t, out.Stderr, "no answer in time")
+}
+
+func TestLimitALookThatOutlastsTheInput(t *testing.T) {
+	t.Parallel()
+	w := at.NewWorld(t, at.Setup{Config: noApprovals})
+	page := mcpSite(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	out := w.Run(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2024-11-05","capabilities":{}}}`+"\n"+
+		`{"jsonrpc":"2.0","id":"late","method":"tools/call","params":{"name":"web_fetch","arguments":{"url":"`+page+`"}}}`+"\n", "mcp", "serve", "--tools", "all")
+	equal(t, out.Code, 0)
+	at.Contains(t, out.Stdout, `"id":"late"`, "canceled")
+}

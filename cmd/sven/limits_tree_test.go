@@ -99,7 +99,9 @@ func TestLimitOfAWriteThatNoEventTells(t *testing.T) {
 	expectRun(t, w, 0, list{"index", "build"})
 	h := w.Host(at.OldEra, "")
 	found := func() bool { return strings.Contains(h.Use("grep", `{"pattern":"needle"}`).Text(), "7.txt:1") }
-	equal(t, found() || found(), false)
+	for range 2 { // the second is answered from what the first has watched
+		equal(t, found(), false)
+	}
 	equal(t, os.Link(w.Path("7.txt"), filepath.Join(w.Home, "outside")), nil)
 	w.Write("~/outside", "needle\n")
 	time.Sleep(time.Minute)

@@ -65,7 +65,9 @@ func (c *Client) call(ctx context.Context, method, address string, body []byte, 
 		request.Header.Set("Content-Type", "application/json")
 	}
 	response, err := c.web().Do(request)
-	if err != nil {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%s gave no answer in time; check the address and your network, and try again", request.Host)
+	} else if err != nil {
 		return err
 	}
 	defer response.Body.Close()
