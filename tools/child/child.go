@@ -79,6 +79,9 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 // Gone is closed when nothing is left of the leader's session.
 func (p *Process) Gone() <-chan struct{} { return p.gone }
 
+// Lives looks now whether anything is left of that session, which Gone may learn late.
+func (p *Process) Lives() bool { return p.signal(0) }
+
 // Stop asks the leader and all that it started to end, kills what is left
 // after grace, and returns as soon as they are gone.
 func (p *Process) Stop(grace time.Duration) {

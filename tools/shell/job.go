@@ -19,7 +19,7 @@ import (
 
 const (
 	startupWait = 200 * time.Millisecond
-	// lingerWait lets the processes of a command that has just ended be counted.
+	// lingerWait lets the last processes of a command that has just ended end too.
 	lingerWait = 10 * time.Millisecond
 	// keptJobs is how many ended commands keep their handles.
 	keptJobs = 32
@@ -149,7 +149,7 @@ func (j *job) lingers() bool {
 	case <-j.Gone():
 		return false
 	case <-time.After(lingerWait):
-		return true
+		return j.Lives()
 	}
 }
 
