@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -39,6 +41,7 @@ type Store struct {
 
 	mu         sync.Mutex
 	db         *sql.DB
+	conn       *sqlite3.Conn // the one that db has
 	statements map[string]*sql.Stmt
 	today      daySum
 	// searching is the database once it has FTS5.
@@ -68,15 +71,37 @@ func (s *Store) Close() error {
 }
 
 // use runs work with the one connection to itself.
-func (s *Store) use(work func() error) error {
+func (s *Store) use(work func() error) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.abandon()
+			if _, bug := cause.(runtime.Error); bug {
+				panic(cause)
+			}
+			err = s.explain(fmt.Errorf("%v", cause))
+		}
+	}()
 	if s.db == nil {
 		if err := s.open(); err != nil {
 			return s.explain(err)
 		}
 	}
 	return s.explain(work())
+}
+
+// abandon follows a panic, which is how SQLite runs out of memory. database/sql would keep the connection
+// for ever, and with it any lock on the file. Closing rolls back, and the next use opens a new one.
+func (s *Store) abandon() {
+	if s.conn != nil {
+		for _, statement := range slices.Collect(s.conn.Stmts()) {
+			_ = statement.Close() // it only repeats the statement's last error
+		}
+		_ = s.conn.Close()
+	}
+	s.db, s.conn, s.today = nil, nil, daySum{}
+	clear(s.statements)
 }
 
 func (s *Store) open() error {
@@ -89,7 +114,10 @@ func (s *Store) open() error {
 		return err
 	}
 	_ = file.Close()
-	db, err := driver.Open(s.address(), keepPlans)
+	db, err := driver.Open(s.address(), func(conn *sqlite3.Conn) error {
+		s.conn = conn
+		return keepPlans(conn)
+	})
 	if err != nil {
 		return err
 	}
