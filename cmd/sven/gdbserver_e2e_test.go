@@ -259,7 +259,7 @@ func TestGDBServerDiesWithSven(t *testing.T) {
 func TestGDBForceKillsOnlyWhatWasShown(t *testing.T) {
 	w := hostedWorld(t)
 	other := &hosted{Host: w.Host(at.OldEra, "", "--yolo"), t: t, w: w}
-	other.serve("echo $$ >server.pid; exec qemu-system-arm -machine mps2-an385 -display none -S -gdb tcp:127.0.0.1:0")
+	other.serve("echo $$ >server.pid; exec qemu-system-arm -machine mps2-an385 -accel tcg,tb-size=32 -display none -S -gdb tcp:127.0.0.1:0")
 	holder := pidIn(w, "server.pid")
 	// The port is checked and freed before the command runs, and this one leaves it alone.
 	force := fmt.Sprintf(`{"command":"exit 3; gdbserver :%d ./p","force":true}`, other.port)

@@ -4,7 +4,7 @@ PORT ?= 1234
 
 CC = arm-none-eabi-gcc
 CFLAGS = -mcpu=cortex-m3 -mthumb -g -O0 -Wall -Wextra -ffreestanding -nostdlib
-QEMU = qemu-system-arm -machine mps2-an385 -display none -monitor none -serial stdio
+QEMU = qemu-system-arm -machine mps2-an385 -accel tcg,tb-size=32 -display none -monitor none -serial stdio
 
 $(BUILD)/$(TARGET).elf: main.c startup.c link.ld
 	mkdir -p $(BUILD)
