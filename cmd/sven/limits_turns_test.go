@@ -185,8 +185,11 @@ func TestLimitLogsAreRotatedAndPruned(t *testing.T) {
 	}
 	for i, size := range []int{5<<20 - 5000, 5 << 20, 5 << 20, 5 << 20, 5 << 20} {
 		w.Write(agentLog, sized("", "earlier\n", "\n")(size))
-		chatsOutput(t, w, "hi")
-		equal(t, rotated(), min(i, 3))
+		// Pruning runs beside the work, and what a short run leaves, the next one does.
+		w.Eventually("the right number of backups", func() bool {
+			chatsOutput(t, w, "hi")
+			return rotated() == min(i, 3)
+		})
 	}
 	equal(t, strings.Count(chatsOutput(t, w, "logs"), "\n"), 50)
 	equal(t, strings.Count(chatsOutput(t, w, "logs", "-n", "9999999"), "earlier") > 15<<20/8-10, true)

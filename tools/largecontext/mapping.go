@@ -58,6 +58,9 @@ func withFile(path string, work func(*text, filestamp.Stamp) error) error {
 	t := newText(head.Bytes(), encoding)
 	if !whole {
 		if t.data, err = unix.Mmap(int(file), 0, int(before.Size), unix.PROT_READ, unix.MAP_SHARED); err != nil {
+			if after, _ := versionOf(file); after != before { // it was empty a moment ago
+				return errUnsteady
+			}
 			return fmt.Errorf("it cannot be mapped into memory (%w); use grep and read_file, or open a copy", err)
 		}
 		t.mapped = true
