@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"sync"
 
 	"sven/index/lines"
 	"sven/index/segment"
@@ -95,8 +96,12 @@ func (v *View) Containing(ctx context.Context, words ...string) ([][]*File, erro
 		if patterns[w], err = lines.Compile(regexp.QuoteMeta(word), true); err != nil {
 			return nil, err
 		}
-		likely[w], holds[w] = v.matching(patterns[w]), make([]bool, len(v.Files))
 	}
+	var looking sync.WaitGroup
+	for w, pattern := range patterns {
+		looking.Go(func() { likely[w], holds[w] = v.matching(pattern), make([]bool, len(v.Files)) })
+	}
+	looking.Wait()
 	err := v.each(ctx, func(i int, f *File) bool {
 		at, ok := v.find(f)
 		if ok && v.cache.skip(at) != Binary {

@@ -11,6 +11,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
@@ -59,7 +61,7 @@ func (s *Segment) readTable() bool {
 		return false
 	}
 	s.salt = binary.LittleEndian.Uint64(footer)
-	table, ok := s.read(int64(binary.LittleEndian.Uint32(footer[8:])), end)
+	table, ok := s.read(int64(binary.LittleEndian.Uint32(footer[8:])), end, nil)
 	count := (len(table) - (groups+1)*offsetSize) / (recordSize + offsetSize)
 	if !ok || count <= 0 {
 		return false
@@ -87,24 +89,25 @@ func (s *Segment) Key(id int) uint64 { return binary.LittleEndian.Uint64(s.recor
 func (s *Segment) Flag(id int) byte { return s.records[id*recordSize+8] }
 
 // Payload returns a record's payload, unless it is damaged.
-func (s *Segment) Payload(id int) (payload []byte, ok bool) { return s.block(groups + id) }
+func (s *Segment) Payload(id int) (payload []byte, ok bool) { return s.block(groups+id, nil) }
 
-func (s *Segment) block(n int) (data []byte, ok bool) {
+func (s *Segment) block(n int, room []byte) (data []byte, ok bool) {
 	start, end := binary.LittleEndian.Uint32(s.offsets[n*offsetSize:]), binary.LittleEndian.Uint32(s.offsets[(n+1)*offsetSize:])
 	if start == end {
 		return nil, true
 	}
-	if data, ok = s.read(int64(start), int64(end)); !ok {
+	if data, ok = s.read(int64(start), int64(end), room); !ok {
 		s.damaged.Store(true)
 	}
 	return data, ok
 }
 
-func (s *Segment) read(start, end int64) (data []byte, ok bool) {
+// read uses room if that is large enough.
+func (s *Segment) read(start, end int64, room []byte) (data []byte, ok bool) {
 	if end-start < checksumSize || end-start > maxBlock {
 		return nil, false
 	}
-	data = make([]byte, end-start)
+	data = slices.Grow(room[:0], int(end-start))[:end-start]
 	if _, err := s.file.ReadAt(data, start); err != nil {
 		return nil, false
 	}
@@ -117,10 +120,14 @@ func checksum(data []byte, salt uint64, start int) uint64 {
 	return xxhash.Sum64(data) ^ salt ^ uint64(start)
 }
 
+var rooms = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
 // holding returns the records that have a term. Its group's block has, for each term in use, its place in the
 // group, the size of its list in two bytes, and the list: the gaps between the ids, as varints.
 func (s *Segment) holding(term uint32) Set {
-	rest, ok := s.block(int(term / groupSize))
+	room := rooms.Get().(*[64 << 10]byte)
+	defer rooms.Put(room)
+	rest, ok := s.block(int(term/groupSize), room[:])
 	if !ok {
 		return nil
 	}

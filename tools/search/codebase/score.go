@@ -2,8 +2,11 @@ package codebase
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"slices"
 	"sort"
+	"strings"
 
 	"sven/index"
 	"sven/index/syntax"
@@ -25,6 +28,29 @@ func (in *reading) within(start, end int) []hit {
 	from := sort.Search(len(in.hits), func(i int) bool { return in.hits[i].at >= start })
 	to := sort.Search(len(in.hits), func(i int) bool { return in.hits[i].at >= end })
 	return in.hits[from:max(from, to)]
+}
+
+// scoreBest ranks the symbols of the files with the best passages.
+func (r *ranking) scoreBest(ctx context.Context) (results []scored, err error) {
+	var files []*index.File
+	for _, in := range r.best {
+		files = append(files, in.file)
+	}
+	found := make([][]scored, len(files))
+	err = r.view.Texts(ctx, files, func(f *index.File, text []byte) {
+		if at := slices.Index(files, f); r.best[at].size == len(text) { // or it has just changed
+			r.best[at].text = text
+			found[at] = r.scoreFile(ctx, r.best[at])
+		}
+	})
+	results = slices.Concat(found...)
+	slices.SortFunc(results, func(a, b scored) int {
+		if a.score != b.score {
+			return cmp.Compare(b.score, a.score)
+		}
+		return cmp.Or(strings.Compare(a.File.Path, b.File.Path), a.Start-b.Start)
+	})
+	return results, err
 }
 
 func (r *ranking) scoreFile(ctx context.Context, in *reading) (results []scored) {
@@ -49,7 +75,7 @@ func (r *ranking) scoreFile(ctx context.Context, in *reading) (results []scored)
 	start := bytes.LastIndexByte(in.text[:in.passage], '\n') + 1
 	line, _, _ := bytes.Cut(in.text[start:], []byte("\n"))
 	place := syntax.Symbol{Line: 1 + bytes.Count(in.text[:start], []byte("\n")), Start: start}
-	return []scored{{index.Symbol{File: in.file, Symbol: place}, in.score / 2, line}}
+	return []scored{{index.Symbol{File: in.file, Symbol: place}, in.score / 2, bytes.Clone(line)}}
 }
 
 func (r *ranking) scoreSymbol(in *reading, symbol syntax.Symbol, docStart, docEnd int) scored {
@@ -76,7 +102,7 @@ func (r *ranking) scoreSymbol(in *reading, symbol syntax.Symbol, docStart, docEn
 	if isInternal(in.file, r.real) {
 		score *= 0.9
 	}
-	return scored{index.Symbol{File: in.file, Symbol: symbol}, score, in.text[docStart:summaryEnd]}
+	return scored{index.Symbol{File: in.file, Symbol: symbol}, score, bytes.Clone(in.text[docStart:summaryEnd])}
 }
 
 // prominence prefers what does something, and what others can call.

@@ -175,9 +175,11 @@ type hit struct {
 }
 
 // hits finds the terms in one pass, which looks closer only where a word starts as one of them does.
-func (l *lexicon) hits(text []byte) (hits []hit) {
+func (l *lexicon) hits(text []byte) []hit {
 	known := l.known.Get().(map[string]hit)
 	defer l.known.Put(known)
+	var room [512]hit // so that the list is allocated once, at its size
+	hits := room[:0]
 	for at := l.nextStart(text, 0); at < len(text); at = l.nextStart(text, at+1) {
 		if !startsWord(text, at) {
 			continue
@@ -192,7 +194,7 @@ func (l *lexicon) hits(text []byte) (hits []hit) {
 			hits = append(hits, h)
 		}
 	}
-	return hits
+	return append([]hit(nil), hits...)
 }
 
 // nextStart returns the next offset where a form may start, or the end. It is the shift-or algorithm, four bytes a step.

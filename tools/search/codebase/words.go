@@ -6,13 +6,11 @@ import (
 	"context"
 	"math"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"sven/index"
-	"sven/tools/parallel"
 )
 
 // Plain words are answered in three steps, each dearer and on fewer files: the index says which files may have the
@@ -45,7 +43,9 @@ type ranking struct {
 
 // reading is a file in which the terms have been found.
 type reading struct {
-	file     *index.File
+	file *index.File
+	size int
+	// text is lent only while the file is scored. Reading it again costs less than copying each that may be among the best.
 	text     []byte
 	hits     []hit
 	inPath   perTerm
@@ -72,13 +72,10 @@ func (s *search) words(ctx context.Context, withPhrase bool) error {
 	if err := r.view.Texts(ctx, files, r.read); err != nil {
 		return err
 	}
-	results := slices.Concat(parallel.Map(min(runtime.GOMAXPROCS(0), 8), r.best, func(in *reading) []scored { return r.scoreFile(ctx, in) })...)
-	slices.SortFunc(results, func(a, b scored) int {
-		if a.score != b.score {
-			return cmp.Compare(b.score, a.score)
-		}
-		return cmp.Or(strings.Compare(a.File.Path, b.File.Path), a.Start-b.Start)
-	})
+	results, err := r.scoreBest(ctx)
+	if err != nil {
+		return err
+	}
 	r.show(results)
 	found := false
 	if withPhrase {
@@ -189,7 +186,7 @@ func (r *ranking) weigh(text string) (found perTerm, share float64) {
 }
 
 func (r *ranking) read(f *index.File, text []byte) {
-	in := &reading{file: f, hits: r.hits(text), standing: standingOf(f, r.real)}
+	in := &reading{file: f, size: len(text), hits: r.hits(text), standing: standingOf(f, r.real)}
 	if len(in.hits) == 0 {
 		return
 	}
@@ -206,10 +203,6 @@ func (r *ranking) read(f *index.File, text []byte) {
 		return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.file.Path, b.file.Path))
 	})
 	if rank < mostScored {
-		if len(r.best) == mostScored {
-			in.text = r.best[mostScored-1].text[:0] // it is about to drop out
-		}
-		in.text = append(in.text, text...)
 		r.best = slices.Insert(r.best[:min(len(r.best), mostScored-1)], rank, in)
 	}
 }
