@@ -18,7 +18,7 @@ func chatCommand() *cli.Command {
 }
 
 func runChat(ctx context.Context, in invocation) error {
-	if first := in.Args().First(); in.NArg() <= 2 && first != "" && in.Root().Command("chats").Command(first) != nil {
+	if first := in.Args().First(); in.NArg() <= 2 && first != "" && chatsCommand().Command(first) != nil {
 		return usageError("did you mean `sven chats %s`? Otherwise, put a whole message in quotes", first)
 	}
 	options := chat.Options{Dir: in.dir, Mode: in.mode, First: in.words()}

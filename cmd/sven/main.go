@@ -29,7 +29,11 @@ func main() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	command := root()
-	err := command.Run(ctx, shieldPrompt(command, allowBareResume(asFlag(command, os.Args))))
+	args := shieldPrompt(command, allowBareResume(asFlag(command, os.Args)))
+	if len(args) > 1 && command.Command(args[1]) != nil {
+		command.Commands = []*cli.Command{command.Command(args[1])} // Run would first set up every other
+	}
+	err := command.Run(ctx, args)
 	if err == nil {
 		return
 	}
