@@ -10,6 +10,7 @@ var methodTables = []table{
 	{"LSP", languageClient, languageRequests},
 	{"ACP", func(s *stock) door { return inLongChat(s, s.Editor("", "-c", "../servers.yaml")) }, editorRequests},
 	{"ACP version 2", func(s *stock) door { return inLongChat(s, s.EditorV2("")) }, editorRequestsV2},
+	{"Neovim", inNeovim, neovimKeys},
 	{"a chat channel", inTelegram, channelMessages},
 }
 

@@ -40,7 +40,7 @@ func neovim(b *bench) {
 	}
 	s.Close()
 	open := func(id string) (v *screen, took time.Duration) {
-		v = b.startScreen(w)
+		v = b.startScreen(w, func(string, []any) {})
 		return v, v.await("∎", func() {
 			b.must(v.ExecLua("require('sven.commands').launch({command = {...}, chat = '"+id+"'})", nil, at.Binary, "-c", "uncompacted.yaml"))
 		})
@@ -117,33 +117,39 @@ type screen struct {
 	drawn   []chan struct{}
 }
 
-func (b *bench) startScreen(w *at.World) *screen {
+const screenWidth, screenHeight = 200, 50
+
+// startScreen also gives each of the events that draw the screen to watch.
+func (b *bench) startScreen(w *at.World, watch func(name string, args []any)) *screen {
 	api, err := client.NewChildProcess(client.ChildProcessArgs("--embed", "-n", "-i", "NONE"), client.ChildProcessDir(w.Dir), client.ChildProcessEnv(w.Env))
 	b.must(err)
 	v := &screen{Nvim: api, b: b}
-	b.must(api.RegisterHandler("redraw", v.redraw))
-	b.must(api.AttachUI(200, 50, map[string]any{"ext_linegrid": true}))
+	b.must(api.RegisterHandler("redraw", func(events ...[]any) {
+		for _, event := range events {
+			for _, args := range event[1:] {
+				v.redraw(event[0].(string), args.([]any))
+				watch(event[0].(string), args.([]any))
+			}
+		}
+	}))
+	b.must(api.AttachUI(screenWidth, screenHeight, map[string]any{"ext_linegrid": true}))
 	b.must(api.Command("redraw"))
 	return v
 }
 
-func (v *screen) redraw(events ...[]any) {
-	for _, event := range events {
-		switch event[0] {
-		case "grid_line":
-			for _, line := range event[1:] {
-				for _, cell := range line.([]any)[3].([]any) {
-					if waiter, ok := v.awaited.LoadAndDelete(cell.([]any)[0]); ok {
-						v.drawn = append(v.drawn, waiter.(chan struct{}))
-					}
-				}
+func (v *screen) redraw(name string, args []any) {
+	switch name {
+	case "grid_line":
+		for _, cell := range args[3].([]any) {
+			if waiter, ok := v.awaited.LoadAndDelete(cell.([]any)[0]); ok {
+				v.drawn = append(v.drawn, waiter.(chan struct{}))
 			}
-		case "flush":
-			for _, waiter := range v.drawn {
-				close(waiter)
-			}
-			v.drawn = nil
 		}
+	case "flush":
+		for _, waiter := range v.drawn {
+			close(waiter)
+		}
+		v.drawn = nil
 	}
 }
 

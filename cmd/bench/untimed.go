@@ -47,6 +47,7 @@ var listings = []listing{
 	{"acp/*.go", `AgentMethod(\w+)`, methodTables, "ACP", `^Initialize$`},
 	{"acp/v2.go", `"(\w+/(?:log\w+|cancel))"`, methodTables, "ACP version 2", `^$`},
 	{"mcp/server.go", `wire\.Method(?:Notification)?(\w+)`, methodTables, "MCP", `^(Initialize|ToolsCall)$`},
+	{"nvim/serve.go", `"(\w+)"(?:: \(\*chat\)|, s\.|, func\(r request)`, methodTables, "Neovim", `^$`},
 	{"lsp/server.go", `case wire\.Method(\w+)`, methodTables, "LSP", `^(Initialized?|Shutdown)$`},
 }
 
