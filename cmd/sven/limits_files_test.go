@@ -52,12 +52,9 @@ func runWith(name string, text func(n int) string, args ...string) func(trial, i
 	}
 }
 
-// sized repeats a filler between a start and an end until the text has n bytes.
+// sized is paddedTo for an edge, which gives the size.
 func sized(start, filler, end string) func(int) string {
-	return func(n int) string {
-		room := n - len(start) - len(end)
-		return start + strings.Repeat(filler, room/len(filler)) + strings.Repeat(" ", room%len(filler)) + end
-	}
+	return func(n int) string { return paddedTo(n, start, filler, end) }
 }
 
 // counted puts n items between a start and an end. Each has its number in place of every @.

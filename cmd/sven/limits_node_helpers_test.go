@@ -54,7 +54,7 @@ func holdModel(t *testing.T, w *at.World) (held chan struct{}) {
 
 // toolSays calls a tool from the command line, and gives all that it printed.
 func toolSays(w *at.World, args ...string) string {
-	out := w.Run("", append(list{"tool", "call"}, args...)...)
+	out := w.Run("", toolCall(args...)...)
 	return out.Stdout + out.Stderr
 }
 
