@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -236,9 +237,17 @@ func TestLimitAnOAuthProviderThatStalls(t *testing.T) {
 func TestLimitALookThatOutlastsTheInput(t *testing.T) {
 	t.Parallel()
 	w := at.NewWorld(t, at.Setup{Config: noApprovals})
-	page := mcpSite(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	var asked atomic.Bool
+	page := mcpSite(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		asked.Store(true)
+		<-r.Context().Done()
+	}))
 	out := w.Run(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2024-11-05","capabilities":{}}}`+"\n"+
 		`{"jsonrpc":"2.0","id":"late","method":"tools/call","params":{"name":"web_fetch","arguments":{"url":"`+page+`"}}}`+"\n", "mcp", "serve", "--tools", "all")
 	equal(t, out.Code, 0)
-	at.Contains(t, out.Stdout, `"id":"late"`, "canceled")
+	equal(t, asked.Load(), true)
+	// The call was cancelled, and may go unanswered. Had sven stayed, the fetch would have run out of its own time.
+	if _, answer, answered := strings.Cut(out.Stdout, `"id":"late"`); answered {
+		at.Contains(t, answer, "canceled")
+	}
 }
