@@ -128,7 +128,7 @@ func exportChat(_ context.Context, in invocation) error {
 		return err
 	}
 	if output == "" || output == "-" {
-		return printOrQuit(charset.Encoding{}.Adopt(text.Bytes()))
+		return printOrQuit(charset.Frozen(text.Bytes()))
 	}
 	if err := os.MkdirAll(filepath.Dir(output), 0o755); err != nil {
 		return err

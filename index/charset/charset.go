@@ -163,13 +163,16 @@ func (e Encoding) Decode(data []byte) string {
 	}
 	text := bytes.NewBuffer(make([]byte, 0, len(data)+len(data)/8+bytes.MinRead))
 	_, _ = text.ReadFrom(e.Reader(bytes.NewReader(data))) // decoders replace what is invalid
-	return Encoding{}.Adopt(text.Bytes())
+	return Frozen(text.Bytes())
 }
+
+// Frozen makes a string, without a copy, of data that nothing will change.
+func Frozen(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 // Adopt is Decode without a copy, for data that nothing will change.
 func (e Encoding) Adopt(data []byte) string {
 	if e.Plain() {
-		return unsafe.String(unsafe.SliceData(data), len(data))
+		return Frozen(data)
 	}
 	return e.Decode(data)
 }

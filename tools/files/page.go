@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"sven/index/charset"
 )
 
 const (
@@ -42,7 +44,7 @@ func (d *desk) page(in unread, first, limit int, size string) (string, error) {
 		case block == "" && number == first:
 			return "", fmt.Errorf("offset %d is past the end: the last line is %d", first, skipped)
 		case block == "":
-			return frozen(out[:len(out)-1]), nil
+			return charset.Frozen(out[:len(out)-1]), nil
 		}
 		plain := omitted == 0 && !strings.Contains(block, "\r")
 		for line := range strings.Lines(block) {
@@ -51,7 +53,7 @@ func (d *desk) page(in unread, first, limit int, size string) (string, error) {
 				shown = showLine(line, omitted, longest)
 			}
 			if number > first && len(out)+len(label)+len(shown) >= room || limit > 0 && number-first == limit {
-				return frozen(fmt.Appendf(out, "[The file has %s. Continue with offset=%d.]", size, number)), nil
+				return charset.Frozen(fmt.Appendf(out, "[The file has %s. Continue with offset=%d.]", size, number)), nil
 			}
 			out = append(append(append(out, label...), shown...), '\n')
 			if number++; number%10 != 0 {

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -103,9 +102,6 @@ func (s *snapshot) loadDisk(limit int64) error {
 	}
 	return nil
 }
-
-// frozen shares the memory of bytes that nothing writes to any more.
-func frozen(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 // decoded shares the memory of data where it can.
 func (s *snapshot) decoded() string {

@@ -175,13 +175,8 @@ func TestErrorsNameWhoIsAtAnAddress(t *testing.T) {
 	wantError(t, err, "is another node, "+bID)
 }
 
-func TestARelayCarriesLongStreams(t *testing.T) {
-	t.Parallel()
-	a, aID := machine(t)
-	b, bID := machine(t)
-	r, _ := machine(t)
-	_, unlisted := machine(t)
-	r.Peers[aID], r.Peers[bID], a.Peers[bID], a.Peers[unlisted], b.Peers[aID] = "", "", "b", "", "a"
+// startRelayed starts a relay and two machines that have no other path, and returns the first once it sees the second.
+func startRelayed(t *testing.T, r, a, b *Settings, bID string) *Mesh {
 	listening := make(chan []string)
 	background(t, func(ctx context.Context) error { return RunRelay(ctx, *r, func(at []string) { listening <- at }) })
 	a.Relays = <-listening
@@ -189,6 +184,17 @@ func TestARelayCarriesLongStreams(t *testing.T) {
 	m := start(t, a)
 	start(t, b)
 	eventually(t, func() bool { seen, _ := m.Peer(bID); return seen.Relayed })
+	return m
+}
+
+func TestARelayCarriesLongStreams(t *testing.T) {
+	t.Parallel()
+	a, aID := machine(t)
+	b, bID := machine(t)
+	r, _ := machine(t)
+	_, unlisted := machine(t)
+	r.Peers[aID], r.Peers[bID], a.Peers[bID], a.Peers[unlisted], b.Peers[aID] = "", "", "b", "", "a"
+	m := startRelayed(t, r, a, b, bID)
 	wantEcho(t, m, bID, 2<<20, "a") // libp2p's default is 128 KiB
 	_, err := m.Open(t.Context(), unlisted, echo)
 	wantError(t, err, "a relay whose swarm.peers does not list it")

@@ -3,7 +3,6 @@
 package mesh
 
 import (
-	"context"
 	"testing"
 
 	"github.com/libp2p/go-libp2p/core/network"
@@ -17,13 +16,7 @@ func TestARelayCarries2048LinksOfOneNode(t *testing.T) {
 	b, bID := machine(t)
 	r, _ := machine(t)
 	r.Peers[aID], r.Peers[bID], a.Peers[bID], b.Peers[aID] = "", "", "b", "a"
-	listening := make(chan []string)
-	background(t, func(ctx context.Context) error { return RunRelay(ctx, *r, func(at []string) { listening <- at }) })
-	a.Relays = <-listening
-	a.Listen, b.Listen, b.Relays = nil, nil, a.Relays
-	m := start(t, a)
-	start(t, b)
-	eventually(t, func() bool { seen, _ := m.Peer(bID); return seen.Relayed })
+	m := startRelayed(t, r, a, b, bID)
 
 	// The swarm would use the link that it has, so these go around it.
 	way, far := ma.StringCast(a.Relays[0]+"/p2p-circuit"), must(peer.Decode(bID))
